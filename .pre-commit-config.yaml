@@ -1,0 +1,8 @@
+# The hooks use the tools that `scripts/setup dev` installs, so they agree with CI.
+repos:
+  - repo: local
+    hooks:
+      - {id: ruff, name: ruff, entry: .venv/bin/ruff check --fix, language: system, types: [python]}
+      - {id: format, name: ruff format, entry: .venv/bin/ruff format, language: system, types: [python]}
+      - {id: mypy, name: mypy, entry: .venv/bin/mypy, language: system, types: [python], pass_filenames: false}
+      - {id: layers, name: import layers, entry: .venv/bin/lint-imports, language: system, types: [python], pass_filenames: false}

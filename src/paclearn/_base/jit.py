@@ -1,0 +1,46 @@
+"""The one way that hot loops are compiled."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import event, types
+from numba.extending import intrinsic
+
+from paclearn._base import progress
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def kernel(function: F) -> F:
+    """Compile on first call, release the GIL, and cache on disk wherever a folder can be written.
+
+    Keep a kernel and the kernels it calls in one file: the cache does not notice edits to other files.
+    """
+    try:
+        return cast(F, numba.njit(nogil=True, cache=True, error_model="numpy")(function))
+    except RuntimeError:  # No cache folder is writable.
+        return cast(F, numba.njit(nogil=True, error_model="numpy")(function))
+
+
+@intrinsic
+def _popcount(_context: Any, _word: Any) -> Any:
+    def emit(_target: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        return builder.ctpop(arguments[0])
+
+    return types.int64(types.uint64), emit
+
+
+popcount = cast(Callable[[Any], int], _popcount)
+"""The number of set bits of a uint64, inside a kernel."""
+
+
+class _CompileNotice(event.Listener):
+    def on_start(self, _event: Any) -> None:
+        progress.listener.compiling()
+
+    def on_end(self, _event: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _CompileNotice())

@@ -1,0 +1,1 @@
+"""Boosters for any weak learner."""

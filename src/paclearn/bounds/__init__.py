@@ -1,0 +1,1 @@
+"""Numbers in, numbers out: tail bounds, sample sizes, and guarantees as values."""

@@ -1,0 +1,1 @@
+"""Splitting, certifying, verifying and monitoring."""

@@ -1,0 +1,5 @@
+"""Arguments in, text or JSON out."""
+
+from paclearn.cli.app import main
+
+__all__ = ["main"]

@@ -1,0 +1,52 @@
+"""Everything that the command prints goes through here, so that users' text stays text."""
+
+import json
+import sys
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, TypeVar
+
+from paclearn._base import progress
+from paclearn._base.text import printable
+
+T = TypeVar("T")
+
+
+def emit(result: Mapping[str, Any], lines: Iterable[str], *, as_json: bool) -> None:
+    """Print a command's result: the JSON object, or else the lines."""
+    if as_json:
+        print(json.dumps(result, allow_nan=False))
+    else:
+        for line in lines:
+            print(printable(line))
+
+
+def tell(message: str) -> None:
+    """Print one line beside the result, on standard error."""
+    print(printable(message), file=sys.stderr)
+
+
+class Terminal(progress.Listener):
+    """Says when kernels are being compiled, and shows progress bars on a terminal only."""
+
+    def __init__(self) -> None:
+        self._compiling = False
+        self._tracking = False
+
+    def compiling(self) -> None:
+        if not self._compiling:
+            self._compiling = True
+            tell("Compiling for this machine; later runs start faster.")
+
+    def track(self, steps: Iterable[T], label: str, total: int | None) -> Iterator[T]:
+        if self._tracking or not sys.stderr.isatty():
+            yield from steps
+            return
+        from rich.console import Console
+        from rich.progress import Progress
+
+        self._tracking = True
+        try:
+            with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bars:
+                yield from bars.track(steps, total=total, description=label)
+        finally:
+            self._tracking = False

@@ -1,0 +1,1 @@
+"""VC dimension, Littlestone dimension and growth."""

@@ -1,0 +1,1 @@
+"""The faces for scikit-learn, River and notebooks."""

@@ -1,0 +1,1 @@
+"""Lower bounds, reductions and cryptographic constructions."""

@@ -1,0 +1,103 @@
+"""What an experiment is: a seeded run that sets what it observed beside what a theorem allows."""
+
+import inspect
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, TypeVar
+
+import numpy as np
+
+from paclearn._base.workers import Mapper
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """One plot and one verdict: at each x, the observed value against the theorem's limit.
+
+    Attributes:
+        title: The claim, in a few words.
+        x_label: What varies.
+        y_label: What is measured.
+        x: Numbers, or the names of cases.
+        observed: What the run measured at each x.
+        allowed: The theorem's value at each x.
+        relation: How observed must stand to allowed.
+        tolerance: Relative slack for floating-point rounding, never for sampling error.
+        log_x: Whether to plot x on a logarithmic axis.
+        log_y: Whether to plot the values on a logarithmic axis.
+    """
+
+    title: str
+    x_label: str
+    y_label: str
+    x: Sequence[float] | Sequence[str]
+    observed: Sequence[float]
+    allowed: Sequence[float]
+    relation: Literal["at most", "at least", "equal"] = "at most"
+    tolerance: float = 1e-9
+    log_x: bool = False
+    log_y: bool = False
+
+    def __post_init__(self) -> None:
+        if not 0 < len(self.x) == len(self.observed) == len(self.allowed):
+            raise ValueError(f"{self.title}: x, observed and allowed need the same length, of at least 1")
+
+    @property
+    def holds(self) -> bool:
+        """Whether the relation holds at every x. A NaN fails it."""
+        observed, allowed = np.asarray(self.observed, dtype=float), np.asarray(self.allowed, dtype=float)
+        within = np.isclose(observed, allowed, rtol=self.tolerance, atol=0)
+        if self.relation != "equal":
+            within |= observed < allowed if self.relation == "at most" else observed > allowed
+        return bool(within.all())
+
+
+@dataclass
+class Run:
+    """An experiment's only source of chance, so that one seed gives one result wherever the trials run."""
+
+    seed: int = 0
+    mapper: Mapper = map
+    rng: np.random.Generator = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.rng = np.random.default_rng(self.seed)
+
+    def repeat(self, trial: Callable[[np.random.Generator], T], count: int) -> list[T]:
+        """The results of `count` independent trials. Each may run in another process, so it shares no state."""
+        return list(self.mapper(trial, self.rng.spawn(count)))
+
+
+@dataclass(frozen=True)
+class Experiment:
+    """A function of a `Run` and keyword settings, with the theorems that it tests.
+
+    Attributes:
+        name: What `paclearn lab` calls it.
+        theorems: Ids such as "ON-3".
+        function: Returns the comparisons. Its docstring says what is done, for the reader of the lab's page.
+    """
+
+    name: str
+    theorems: tuple[str, ...]
+    function: Callable[..., list[Comparison]]
+
+    @property
+    def description(self) -> str:
+        return inspect.getdoc(self.function) or ""
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """The keyword arguments of the function, with their defaults."""
+        parameters = inspect.signature(self.function).parameters.values()
+        return {p.name: p.default for p in parameters if p.kind is p.KEYWORD_ONLY}
+
+    def __call__(self, run: Run | None = None, **settings: Any) -> list[Comparison]:
+        return self.function(run or Run(), **settings)
+
+
+def experiment(name: str, *theorems: str) -> Callable[[Callable[..., list[Comparison]]], Experiment]:
+    """Declare an experiment. The lab finds it in any module of `paclearn.lab.experiments`."""
+    return lambda function: Experiment(name, theorems, function)

@@ -1,0 +1,1 @@
+"""The experiments, a module for each family of theorems."""

@@ -1,0 +1,1 @@
+"""Rule lists and scorecards: learn, predict, print, save and export."""

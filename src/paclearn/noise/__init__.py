@@ -1,0 +1,1 @@
+"""Noise-tolerant and statistical-query learners."""

@@ -1,0 +1,1 @@
+"""Mistake-bound learners, experts and adversaries."""

@@ -1,0 +1,1 @@
+"""Example, noise and query oracles."""

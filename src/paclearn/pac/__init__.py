@@ -1,0 +1,1 @@
+"""Batch learners and their guarantees."""
