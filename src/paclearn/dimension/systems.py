@@ -1,0 +1,82 @@
+"""Set systems as the searches take them, and the clock that they run against."""
+
+import math
+import time
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from paclearn._base.errors import InputError
+
+
+def as_system(matrix: Any) -> Any:
+    """A 0/1 matrix, dense or sparse, as a new CSR array of its ones with sorted indices."""
+    from scipy import sparse
+
+    if sparse.issparse(matrix):
+        _check_shape(matrix.shape)
+        system = sparse.csr_array(matrix, copy=True)
+        system.sum_duplicates()
+        system.data = _as_booleans(system.data)
+        system.eliminate_zeros()
+        return system
+    try:
+        cells = np.asarray(matrix)
+    except ValueError as error:
+        raise InputError("the rows of the matrix differ in length; give each set a cell for every point") from error
+    _check_shape(cells.shape)
+    return sparse.csr_array(_as_booleans(cells))
+
+
+def column_masks(system: Any) -> list[int]:
+    """For each column, an integer whose bit i says whether row i has a one there."""
+    columns = system.tocsc()
+    masks = []
+    for start, end in zip(columns.indptr[:-1], columns.indptr[1:], strict=True):
+        bits = np.zeros(system.shape[0], dtype=bool)
+        bits[columns.indices[start:end]] = True
+        masks.append(int.from_bytes(np.packbits(bits, bitorder="little").tobytes(), "little"))
+    return masks
+
+
+def first_of_equal_rows(system: Any) -> NDArray[np.int64]:
+    """The positions, in order, of the rows of a CSR array that repeat no earlier row."""
+    system.sort_indices()
+    content, offsets = system.indices.tobytes(), (system.indptr.astype(np.int64) * system.indices.itemsize).tolist()
+    first: dict[bytes, int] = {}
+    for row in range(system.shape[0]):
+        first.setdefault(content[offsets[row] : offsets[row + 1]], row)
+    return np.fromiter(first.values(), dtype=np.int64, count=len(first))
+
+
+class Deadline:
+    """The moment at which a search must stop, `time_limit` seconds from now or never."""
+
+    def __init__(self, time_limit: float | None) -> None:
+        if time_limit is not None and not (isinstance(time_limit, Real) and time_limit >= 0):
+            raise InputError(f"the time limit must be a number of seconds from 0 up, not {time_limit!r}")
+        self._end = math.inf if time_limit is None else time.monotonic() + time_limit
+
+    def passed(self) -> bool:
+        return time.monotonic() >= self._end
+
+
+def _check_shape(shape: tuple[int, ...]) -> None:
+    if len(shape) != 2:
+        raise InputError(f"need a matrix with a row for each set and a column for each point, not the shape {shape}")
+
+
+def _as_booleans(cells: NDArray[Any]) -> NDArray[np.bool_]:
+    if cells.dtype == bool:
+        return cells
+    try:
+        ones = cells == 1
+        strays = cells[~(ones | (cells == 0))]
+    except TypeError as error:  # Such as pandas' NA, which is neither true nor false.
+        raise InputError("the matrix may hold only 0 and 1, but it has missing values; fill them") from error
+    if strays.size:
+        stray = strays[:1].tolist()[0]
+        raise InputError(f"the matrix may hold only 0 and 1, not {stray!r}; pass a comparison such as matrix > 0")
+    return ones
