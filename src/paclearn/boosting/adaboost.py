@@ -1,0 +1,285 @@
+"""AdaBoost over any weak learner, for two classes (BOOST-4) or more (SAMME)."""
+
+import copy
+import inspect
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from numbers import Integral
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from paclearn._base import progress
+from paclearn._base.errors import InputError
+from paclearn._base.jit import kernel
+from paclearn.boosting.weights import row_weights
+from paclearn.bounds.guarantee import Guarantee
+from paclearn.concepts.protocols import Hypothesis, Labels, Points
+
+# An edge this small cannot be told from the rounding error of summing the weights.
+_NO_EDGE = 1e-10
+# No weight underflows, so an error of 0 always means no mistake. Raising a weight never breaks the bound.
+_LEAST_WEIGHT = 1e-200
+
+
+class WeightedLearner(Protocol):
+    """A function from a sample, with positive weights that sum to 1, to a hypothesis."""
+
+    def __call__(self, points: Points, labels: Labels, weights: NDArray[np.float64], /) -> Hypothesis: ...
+
+
+@dataclass(frozen=True)
+class Round:
+    """One round of AdaBoost.
+
+    Attributes:
+        hypothesis: What the weak learner returned.
+        error: Its error under this round's weights.
+        edge: How far that lies below guessing, which errs at 1 - 1/classes.
+        alpha: Its say in the vote. With two classes it can be negative, and then counts for the other class.
+        normalizer: Z, the sum of the weights after they were multiplied by exp(alpha) or exp(-alpha).
+        training_error: The error on the sample of the vote so far.
+        bound: The product of the normalizers so far, at most 1. The training error never exceeds it.
+    """
+
+    hypothesis: Hypothesis
+    error: float
+    edge: float
+    alpha: float
+    normalizer: float
+    training_error: float
+    bound: float
+
+
+@dataclass(frozen=True, eq=False)
+class BoostedVote:
+    """The weighted vote that `adaboost` returns.
+
+    Attributes:
+        classes: The labels, in order. A tied vote goes to the first.
+        rounds: Each voter, with the record of its round.
+        stopped: Why boosting ended early, or None if it ran every round.
+        prior: The share of the sample's weight in each class. With no voters, the heaviest class is predicted.
+    """
+
+    classes: NDArray[Any]
+    rounds: tuple[Round, ...] = field(repr=False)
+    stopped: str | None
+    prior: NDArray[np.float64] = field(repr=False)
+
+    @property
+    def guarantee(self) -> Guarantee:
+        """BOOST-4's bound on the training error, beside that error."""
+        conditions = ("it speaks of the training rows, by their weights, and not of new rows",)
+        if not self.rounds:
+            return Guarantee("BOOST-4", "training error", 1.0, conditions, 1 - float(self.prior.max()))
+        return Guarantee("BOOST-4", "training error", self.rounds[-1].bound, conditions, self.rounds[-1].training_error)
+
+    def predict(self, points: Points, /) -> Labels:
+        """The label with the most votes, for each point."""
+        return self.classes[self.shares(points).argmax(axis=1)]
+
+    def shares(self, points: Points, /) -> NDArray[np.float64]:
+        """Each class's share of the vote: a row for each point, a column for each of `classes`."""
+        votes = np.tile(self.prior, (_count(points), 1))
+        for votes in self._tallies(points):  # noqa: B007
+            pass
+        return votes / (sum(abs(step.alpha) for step in self.rounds) or 1.0)
+
+    def staged_shares(self, points: Points, /) -> Iterator[NDArray[np.float64]]:
+        """`shares` as it stood after each round."""
+        total = 0.0
+        for step, votes in zip(self.rounds, self._tallies(points), strict=True):
+            total += abs(step.alpha)
+            yield votes / total
+
+    def margins(self, points: Points, labels: ArrayLike, /) -> NDArray[np.float64]:
+        """The true label's share of the vote less its best rival's: from -1 to 1, and y f(x) / sum |alpha| for two."""
+        shares = self.shares(points)
+        truth = np.arange(len(shares)), _encode(labels, self.classes, len(shares), "the labels")
+        own = shares[truth]
+        shares[truth] = 0
+        return own - shares.max(axis=1)
+
+    def _tallies(self, points: Points) -> Iterator[NDArray[np.float64]]:
+        points = _as_points(points)
+        votes = np.zeros((_count(points), len(self.classes)))
+        for step in self.rounds:
+            _add_votes(votes, _ballots(step.hypothesis, points, self.classes), step.alpha)
+            yield votes
+
+
+def adaboost(
+    points: Points,
+    labels: ArrayLike,
+    weak_learner: Any,
+    rounds: int = 100,
+    *,
+    sample_weight: ArrayLike | None = None,
+    seed: int = 0,
+) -> BoostedVote:
+    """Combine weak hypotheses into a weighted vote, reweighting the sample toward the mistakes (BOOST-4).
+
+    Guarantee: the training error is at most the product of the rounds' normalizers. With two classes that is at
+    most exp(-2 sum of edge^2). With more, the rule is SAMME (Zhu, Zou, Rosset and Hastie 2009); the product still
+    bounds the error, but falls only when the rounds' errors are well below 1/2.
+
+    A hypothesis that makes no mistake (or, with two classes, nothing but mistakes) is returned alone. One that is
+    no better than guessing ends the run. `stopped` then says so.
+
+    Args:
+        points: The sample, one point for each index of the first axis.
+        labels: A label for each point, of any type.
+        weak_learner: A function of (points, labels, weights), such as `best_stump`, or a classifier with `fit` and
+            `predict`, which is copied in each round. A function of (points, labels) alone, or a `fit` that takes no
+            `sample_weight`, is given a sample drawn by the weights.
+        rounds: The most rounds to run.
+        sample_weight: The weights to start from. Rows of weight 0 have no effect.
+        seed: For drawing those samples.
+    """
+    if not isinstance(rounds, Integral) or rounds < 1:
+        raise InputError(f"the number of rounds must be a whole number from 1 up, not {rounds!r}")
+    learn = _weighted(weak_learner, seed)
+    points, labels = _as_points(points), np.asarray(labels)
+    start = row_weights(_count(points), labels, sample_weight)
+    if not start.all():
+        kept = np.flatnonzero(start)
+        points, labels, start = _take(points, kept), labels[kept], start[kept]
+    classes = np.unique(labels)
+    if len(classes) == 1 and classes[0] in (0, 1):  # The weak learner may still name the other one.
+        classes = np.array([0, 1], dtype=labels.dtype)
+    truth = _encode(labels, classes, len(labels), "the labels")
+    prior = np.bincount(truth, start, len(classes))
+
+    weights, log_bound = np.maximum(start, _LEAST_WEIGHT), 0.0
+    votes = np.zeros((len(truth), len(classes)))
+    history: list[Round] = []
+    for number in progress.track(range(1, rounds + 1), "Boosting", int(rounds)):
+        weights.flags.writeable = False
+        hypothesis = learn(points, labels, weights)
+        ballots = _ballots(hypothesis, points, classes)
+        right, wrong = _weigh(weights, ballots, truth)
+        error = wrong / (right + wrong)
+        edge = 1 - 1 / len(classes) - error
+        if wrong == 0 or (right == 0 and len(classes) == 2):
+            alone = Round(hypothesis, error, edge, -1.0 if wrong else 1.0, 0.0, 0.0, 0.0)
+            verdict = "was wrong on every row, so its opposite" if wrong else "made no mistake, so it"
+            return BoostedVote(classes, (alone,), f"the hypothesis of round {number} {verdict} stands alone", prior)
+        if (abs(edge) if len(classes) == 2 else edge) < _NO_EDGE:
+            reason = f"the hypothesis of round {number} was no better than guessing (weighted error {error:.4g})"
+            return BoostedVote(classes, tuple(history), reason, prior)
+
+        alpha = math.log(right / wrong * (len(classes) - 1)) / 2
+        mass = right * math.exp(-alpha) + wrong * math.exp(alpha)
+        weights = _reweight(weights, ballots, truth, math.exp(-alpha) / mass, math.exp(alpha) / mass)
+        normalizer = mass / (right + wrong)
+        log_bound += math.log(normalizer)
+        _add_votes(votes, ballots, alpha)
+        bound = math.exp(min(log_bound, 0.0))
+        history.append(Round(hypothesis, error, edge, alpha, normalizer, _outvoted(votes, truth, start), bound))
+    return BoostedVote(classes, tuple(history), None, prior)
+
+
+def _weighted(learner: Any, seed: int) -> WeightedLearner:
+    is_classifier = hasattr(learner, "fit")
+    if isinstance(learner, type) or not (is_classifier or callable(learner)):
+        raise InputError(
+            f"the weak learner must be a function of (points, labels, weights) or a classifier object, not {learner!r}"
+        )
+    signature = inspect.signature(learner.fit if is_classifier else learner)
+    if not is_classifier and _takes_weights(signature):
+        return learner
+    rng = np.random.default_rng(seed)
+
+    def learn(points: Points, labels: Labels, weights: NDArray[np.float64]) -> Hypothesis:
+        model = copy.deepcopy(learner) if is_classifier else None
+        fit = model.fit if is_classifier else learner  # type: ignore[union-attr]
+        if "sample_weight" in signature.parameters:
+            # With a mean weight of 1, a classifier's penalty means what it does without weights.
+            fitted = fit(points, labels, sample_weight=weights * len(weights))
+        else:
+            drawn = rng.choice(len(weights), len(weights), p=weights)
+            fitted = fit(_take(points, drawn), labels[drawn])
+        return fitted if model is None else model
+
+    return learn
+
+
+def _takes_weights(signature: inspect.Signature) -> bool:
+    """Whether a function's third argument is for weights, rather than absent or a setting with a default."""
+    positional = [p for p in signature.parameters.values() if p.kind not in (p.KEYWORD_ONLY, p.VAR_KEYWORD)]
+    if any(p.kind == p.VAR_POSITIONAL for p in positional):
+        return True
+    return any(p.default in (p.empty, None) or "weight" in p.name for p in positional[2:3])
+
+
+def _as_points(points: Any) -> Any:
+    return points if hasattr(points, "shape") else np.asarray(points)
+
+
+def _count(points: Any) -> int:
+    return int(_as_points(points).shape[0])
+
+
+def _take(points: Any, rows: NDArray[np.int64]) -> Any:
+    return getattr(points, "iloc", points)[rows]
+
+
+def _ballots(hypothesis: Hypothesis, points: Points, classes: NDArray[Any]) -> NDArray[Any]:
+    return _encode(hypothesis.predict(points), classes, _count(points), "the weak hypothesis's predictions")
+
+
+def _encode(labels: ArrayLike, classes: NDArray[Any], count: int, what: str) -> NDArray[Any]:
+    """The position of each label in `classes`."""
+    labels = np.asarray(labels)
+    if labels.shape != (count,):
+        raise InputError(f"{what} have the shape {labels.shape}; need one for each of {count} points")
+    codes = np.zeros(count, dtype=np.min_scalar_type(len(classes)))
+    known = labels == classes[0]
+    for code in range(1, len(classes)):
+        matches = labels == classes[code]
+        codes += matches * codes.dtype.type(code)
+        known |= matches
+    if not known.all():
+        raise InputError(f"{what} include {labels[~known].tolist()[0]!r}, which is not a label of the sample")
+    return codes
+
+
+@kernel
+def _weigh(weights: NDArray[np.float64], ballots: NDArray[Any], truth: NDArray[Any]) -> tuple[float, float]:
+    right = wrong = 0.0
+    for row in range(len(weights)):
+        mistaken = weights[row] * (ballots[row] != truth[row])
+        wrong += mistaken
+        right += weights[row] - mistaken
+    return right, wrong
+
+
+@kernel
+def _reweight(
+    weights: NDArray[np.float64], ballots: NDArray[Any], truth: NDArray[Any], if_right: float, if_wrong: float
+) -> NDArray[np.float64]:
+    updated = np.empty(len(weights))
+    for row in range(len(weights)):
+        updated[row] = max(weights[row] * (if_right if ballots[row] == truth[row] else if_wrong), _LEAST_WEIGHT)
+    return updated
+
+
+@kernel
+def _add_votes(votes: NDArray[np.float64], ballots: NDArray[Any], alpha: float) -> None:
+    for row in range(len(ballots)):
+        votes[row, ballots[row] ^ (alpha < 0)] += abs(alpha)
+
+
+@kernel
+def _outvoted(votes: NDArray[np.float64], truth: NDArray[Any], weights: NDArray[np.float64]) -> float:
+    """The weight of the rows whose vote goes to a wrong class."""
+    total = 0.0
+    for row in range(len(truth)):
+        own, lost = votes[row, truth[row]], False
+        for rival in range(votes.shape[1]):
+            lost |= (votes[row, rival] > own) | ((votes[row, rival] == own) & (rival < truth[row]))
+        total += weights[row] * lost
+    return total
