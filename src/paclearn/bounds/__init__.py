@@ -1,1 +1,77 @@
 """Numbers in, numbers out: tail bounds, sample sizes, and guarantees as values."""
+
+from paclearn.bounds.audit import allowed_violations
+from paclearn.bounds.binomial import binomial_lower, binomial_upper
+from paclearn.bounds.description import compression, occam, preferent_compression
+from paclearn.bounds.guarantee import Guarantee
+from paclearn.bounds.kl import kl_lower, kl_upper
+from paclearn.bounds.sample_sizes import (
+    agnostic_rows,
+    consistent_error,
+    consistent_rows,
+    finite_radius,
+    mdl_penalty,
+    vc_agnostic_rows,
+    vc_agnostic_rows_lower,
+    vc_excess,
+    vc_rows,
+    vc_rows_closed_form,
+    vc_rows_lower,
+)
+from paclearn.bounds.sequential import anytime_lower, anytime_upper, online_to_batch_upper
+from paclearn.bounds.tails import (
+    chebyshev_tail,
+    chernoff_lower_tail,
+    chernoff_upper_tail,
+    delta_share,
+    hoeffding_radius,
+    hoeffding_rows,
+    hoeffding_tail,
+    kl_tail,
+    markov_tail,
+    miss_chance,
+    reverse_markov_tail,
+)
+from paclearn.bounds.vc import log_sauer, sauer, vapnik_upper, vc_radius, vc_upper
+
+__all__ = [
+    "Guarantee",
+    "agnostic_rows",
+    "allowed_violations",
+    "anytime_lower",
+    "anytime_upper",
+    "binomial_lower",
+    "binomial_upper",
+    "chebyshev_tail",
+    "chernoff_lower_tail",
+    "chernoff_upper_tail",
+    "compression",
+    "consistent_error",
+    "consistent_rows",
+    "delta_share",
+    "finite_radius",
+    "hoeffding_radius",
+    "hoeffding_rows",
+    "hoeffding_tail",
+    "kl_lower",
+    "kl_tail",
+    "kl_upper",
+    "log_sauer",
+    "markov_tail",
+    "mdl_penalty",
+    "miss_chance",
+    "occam",
+    "online_to_batch_upper",
+    "preferent_compression",
+    "reverse_markov_tail",
+    "sauer",
+    "vapnik_upper",
+    "vc_agnostic_rows",
+    "vc_agnostic_rows_lower",
+    "vc_excess",
+    "vc_radius",
+    "vc_rows",
+    "vc_rows_closed_form",
+    "vc_rows_lower",
+    "vc_upper",
+]
