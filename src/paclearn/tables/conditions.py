@@ -1,0 +1,122 @@
+"""A condition is one test on one column.
+
+A missing value passes `is missing` and no other test. A category never seen before is none of those listed.
+"""
+
+import json
+import math
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from paclearn._base.text import printable
+from paclearn.tables import Categories, Column, Numbers
+
+Cells = Mapping[str, Numbers | Categories]
+"""Typed columns of equal length, by name."""
+
+THRESHOLD_TESTS = (">=", "<")
+SET_TESTS = ("in", "not in")
+MISSING_TESTS = ("is missing", "is not missing")
+CATEGORIES_PER_CONDITION = 4
+
+_EPOCH = datetime(1970, 1, 1)
+_PLAIN_TEXT = re.compile(r"[^\s,{}\"]+( [^\s,{}\"]+)*")
+_KEYWORD = re.compile(r" (AND|THEN|is|in|not|[<>!]?=|<) ")
+
+
+@dataclass(frozen=True)
+class Condition:
+    """One test on one column.
+
+    Attributes:
+        column: The column, with the way that its cells are read.
+        test: One of `>=`, `<`, `in`, `not in`, `is missing` and `is not missing`.
+        threshold: For `>=` and `<`. A date counts days since 1970-01-01.
+        categories: For `in` and `not in`, as the user spelled them.
+    """
+
+    column: Column
+    test: str
+    threshold: float = 0.0
+    categories: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        allowed = (SET_TESTS if self.column.kind == "category" else THRESHOLD_TESTS) + MISSING_TESTS
+        if self.test not in allowed:
+            raise ValueError(f"the {self.column.kind} column {self.column.name!r} takes the tests {allowed}")
+        if not math.isfinite(self.threshold) or bool(self.categories) != (self.test in SET_TESTS):
+            raise ValueError(f"the test on {self.column.name!r} needs a finite threshold or at least one category")
+
+    @property
+    def size(self) -> int:
+        """How many conditions this counts as."""
+        return max(1, math.ceil(len(self.categories) / CATEGORIES_PER_CONDITION))
+
+    def holds(self, cells: Cells) -> NDArray[np.bool_]:
+        values = cells[self.column.name]
+        if self.test in MISSING_TESTS:
+            return values.missing if self.test == "is missing" else ~values.missing
+        if isinstance(values, Numbers):
+            return values.values >= self.threshold if self.test == ">=" else values.values < self.threshold
+        listed = {self.column.key(category) for category in self.categories}
+        passes = [(key in listed) == (self.test == "in") for key in values.keys]
+        return np.array([*passes, False]).take(values.codes)  # Missing cells have the code -1.
+
+    @property
+    def threshold_text(self) -> str:
+        """The threshold exactly, in the fewest digits."""
+        if self.column.kind == "date":
+            return (_EPOCH + timedelta(days=self.threshold)).isoformat(" ").removesuffix(" 00:00:00")
+        return repr(self.threshold + 0.0).removesuffix(".0")
+
+    @property
+    def test_text(self) -> str:
+        """All but the column's name, such as `>= 40`."""
+        if self.test in THRESHOLD_TESTS:
+            return f"{self.test} {self.threshold_text}"
+        if self.test in MISSING_TESTS:
+            return self.test
+        if len(self.categories) == 1:
+            return f"{'=' if self.test == 'in' else '!='} {quoted(self.categories[0])}"
+        return f"{self.test} {{{', '.join(map(quoted, self.categories))}}}"
+
+    def __str__(self) -> str:
+        return f"{quoted(self.column.name)} {self.test_text}"
+
+    def to_json(self) -> dict[str, Any]:
+        body: dict[str, Any] = {"column": self.column.name, "test": self.test}
+        if self.test in THRESHOLD_TESTS:
+            body["value"] = self.threshold_text if self.column.kind == "date" else self.threshold
+        elif self.test in SET_TESTS:
+            body["value"] = list(self.categories)
+        return body
+
+    @classmethod
+    def from_json(cls, body: Mapping[str, Any], columns: Mapping[str, Column]) -> "Condition":
+        if body["column"] not in columns:
+            raise ValueError(f'the column {body["column"]!r} is not listed under "columns"')
+        column, test = columns[body["column"]], body["test"]
+        if test in SET_TESTS:
+            if not isinstance(body["value"], list) or not all(isinstance(item, str) for item in body["value"]):
+                raise ValueError(f"the test {test!r} on {column.name!r} needs a list of texts")
+            return cls(column, test, categories=tuple(body["value"]))
+        if test in THRESHOLD_TESTS and column.kind == "date":
+            return cls(column, test, (datetime.fromisoformat(body["value"]) - _EPOCH) / timedelta(days=1))
+        if test in THRESHOLD_TESTS and column.kind == "number":
+            if type(body["value"]) not in (int, float):
+                raise ValueError(f"the test {test!r} on {column.name!r} needs a number")
+            return cls(column, test, float(body["value"]))
+        return cls(column, test)
+
+
+def quoted(text: str) -> str:
+    """A name or category as a model prints it: in quotes if it could be mistaken for part of the rule."""
+    if text.isprintable() and _PLAIN_TEXT.fullmatch(text) and not _KEYWORD.search(f" {text} "):
+        return text
+    return printable(json.dumps(text, ensure_ascii=False))

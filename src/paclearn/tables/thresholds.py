@@ -1,0 +1,70 @@
+"""Where to cut a column of numbers or dates: at round values, in the user's own units."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+
+_SECONDS_PER_DAY = 86_400
+_DATE_RANGE = (-719_162, 2_932_896)  # The years 1 to 9999, in days since 1970.
+
+
+def round_cuts(values: Floats, most: int, *, dates: bool = False) -> Floats:
+    """At most `most` increasing thresholds, each with some of the values below it and some at or above it."""
+    distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)
+    if len(distinct) < 2:
+        return np.empty(0)
+    if len(distinct) <= most + 1:
+        first = last = np.arange(1, len(distinct))
+    else:
+        first, last = _windows(counts, most)
+    low, high = distinct[first - 1], distinct[last]
+    cuts = _roundest_date(low, high) if dates else _roundest_number(low, high)
+    # Windows can share a gap between two values; one cut in it is enough.
+    return cuts[np.unique(np.searchsorted(distinct, cuts), return_index=True)[1]]
+
+
+def _windows(counts: NDArray[np.intp], most: int) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """Runs of neighbouring gaps, by their first and last index, with about equal shares of the rows."""
+    # One very common value, such as zero, must not use up the cuts of all the others.
+    weights = counts.astype(float)
+    for _ in range(4):
+        weights = np.minimum(weights, weights.sum() / most)
+    below = np.cumsum(weights)[:-1]
+    window = (below / weights.sum() * most).astype(np.intp)
+    first = np.flatnonzero(np.diff(window, prepend=-1)) + 1
+    return first, np.append(first[1:] - 1, len(counts) - 1)
+
+
+def _roundest_number(low: Floats, high: Floats) -> Floats:
+    """For each interval (low, high], a number with few digits that is near its middle."""
+    middle, half = low / 2 + high / 2, high / 2 - low / 2
+    cuts, undecided = high.copy(), np.ones(len(low), dtype=bool)
+    with np.errstate(all="ignore"):
+        exponent = np.ceil(np.log10(half)) + 1
+        for _ in range(3):
+            # Powers of ten are exact only with a whole exponent, so small steps divide instead of multiplying.
+            up, down = 10.0 ** np.maximum(exponent, 0), 10.0 ** np.maximum(-exponent, 0)
+            for multiple in (1, 0.5):
+                step = multiple * up / down
+                cut = np.floor(middle / step + 0.5 + 1e-9) * multiple * up / down
+                # `high` itself will do where the data has no finer steps: 40 between 39 and 40.
+                central = (np.abs(cut - middle) <= 0.6 * half) | ((cut == high) & (step >= 1.99 * half))
+                fits = undecided & central & (low < cut) & (cut <= high)
+                cuts[fits] = cut[fits]
+                undecided &= ~fits
+            exponent -= 1
+    return cuts
+
+
+def _roundest_date(low: Floats, high: Floats) -> Floats:
+    """For each interval (low, high], the start of a year if there is one, else of a month, a day, and so on."""
+    cuts = np.full(len(low), np.nan)
+    middle = np.rint(np.clip(low / 2 + high / 2, *_DATE_RANGE) * _SECONDS_PER_DAY).astype("datetime64[s]")
+    for unit in ("Y", "M", "D", "h", "m", "s"):
+        for later in (0, 1):
+            start = middle.astype(f"datetime64[{unit}]") + later
+            cut = start.astype("datetime64[s]").astype(np.int64) / _SECONDS_PER_DAY
+            fits = np.isnan(cuts) & (low < cut) & (cut <= high)
+            cuts[fits] = cut[fits]
+    return cuts[~np.isnan(cuts)]
