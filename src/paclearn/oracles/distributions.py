@@ -1,0 +1,105 @@
+"""Distributions over points, with the exact error of a hypothesis wherever it has a closed form (PAC-1)."""
+
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from paclearn._base.errors import InputError
+from paclearn.concepts import Conjunction, Disjunction, Hypothesis, Parity, boolean_cube
+from paclearn.concepts.protocols import Points
+from paclearn.concepts.samples import as_labels, as_numbers, check_count
+
+
+class Distribution(Protocol):
+    """A law of points."""
+
+    def sample(self, count: int, rng: np.random.Generator, /) -> Points:
+        """That many independent points."""
+
+
+class FiniteDistribution:
+    """A distribution on listed points.
+
+    Args:
+        points: One point for each index of the first axis; `range(N)` for a `FiniteClass`.
+        weights: Their masses, which are scaled to sum to 1. By default they are equal.
+    """
+
+    def __init__(self, points: ArrayLike, weights: ArrayLike | None = None) -> None:
+        self.points: Points = np.array(points)
+        if self.points.ndim == 0 or len(self.points) == 0:
+            raise InputError("a distribution needs a list of at least one point")
+        masses = np.ones(len(self.points)) if weights is None else as_numbers(weights, "weights").astype(float)
+        if masses.shape != (len(self.points),) or not ((masses >= 0).all() and 0 < masses.sum() < np.inf):
+            raise InputError(f"need {len(self.points)} finite weights, one for each point, none negative and not all 0")
+        self.weights: NDArray[np.float64] = masses / masses.sum()
+
+    def sample(self, count: int, rng: np.random.Generator, /) -> Points:
+        return self.points[rng.choice(len(self.points), size=count, p=self.weights)]
+
+    def error(self, hypothesis: Hypothesis, target: Hypothesis) -> float:
+        """The mass of the points on which the two differ."""
+        first, second = (as_labels(rule.predict(self.points), len(self.points)) for rule in (hypothesis, target))
+        return min(1.0, float(self.weights[first != second].sum()))
+
+
+class ProductDistribution:
+    """Independent bits on {0, 1}^n.
+
+    Args:
+        n: The number of variables.
+        p: The chance of a 1, for all variables or for each. The default is the uniform distribution.
+    """
+
+    def __init__(self, n: int, p: ArrayLike = 0.5) -> None:
+        check_count("n", n, 1)
+        chances = as_numbers(p, "p").astype(float)
+        if chances.shape not in ((), (n,)) or not ((chances >= 0) & (chances <= 1)).all():
+            raise InputError(f"p must be a probability from 0 to 1, or {n} of them")
+        self.n = n
+        self.p: NDArray[np.float64] = np.broadcast_to(chances, n)
+
+    def sample(self, count: int, rng: np.random.Generator, /) -> Points:
+        points = np.empty((count, self.n), dtype=np.int8)
+        step = 2**20 // self.n + 1  # The floats behind the bits take eight times their room.
+        for start in range(0, count, step):
+            block = points[start : start + step]
+            block[:] = rng.random(block.shape) < self.p
+        return points
+
+    def error(self, hypothesis: Hypothesis, target: Hypothesis) -> float:
+        """The chance that the two differ.
+
+        It has a closed form for two conjunctions, disjunctions or parities. Otherwise the whole cube is listed.
+        """
+        if isinstance(hypothesis, Parity) and isinstance(target, Parity):
+            odd = list({*hypothesis.variables} ^ {*target.variables})
+            return float(1 - np.prod(1 - 2 * self.p[odd])) / 2
+        if isinstance(hypothesis, Conjunction) and isinstance(target, Conjunction):
+            both = Conjunction([*hypothesis.positive, *target.positive], [*hypothesis.negative, *target.negative])
+            return max(0.0, self._mass(hypothesis) + self._mass(target) - 2 * self._mass(both))
+        if isinstance(hypothesis, Disjunction) and isinstance(target, Disjunction):
+            return self.error(*(Conjunction(rule.negative, rule.positive) for rule in (hypothesis, target)))
+        cube, weights = boolean_cube(self.n), np.ones(1)
+        for chance in self.p:
+            weights = np.concatenate([weights * (1 - chance), weights * chance])
+        return FiniteDistribution(cube, weights).error(hypothesis, target)
+
+    def _mass(self, term: Conjunction) -> float:
+        if {*term.positive} & {*term.negative}:
+            return 0.0
+        return float(self.p[list(term.positive)].prod() * (1 - self.p[list(term.negative)]).prod())
+
+
+class UniformBox:
+    """The uniform distribution on the box from the corner `low` to the corner `high`; two numbers give a line."""
+
+    def __init__(self, low: ArrayLike, high: ArrayLike) -> None:
+        self.low, self.high = (np.atleast_1d(as_numbers(corner, "corners")).astype(float) for corner in (low, high))
+        matching = self.low.ndim == 1 and self.low.shape == self.high.shape
+        if not (matching and np.isfinite([self.low, self.high]).all() and (self.low < self.high).all()):
+            raise InputError(f"need two finite corners of one length, with low below high, not {low} and {high}")
+
+    def sample(self, count: int, rng: np.random.Generator, /) -> Points:
+        return rng.uniform(self.low, self.high, size=(count, len(self.low)))

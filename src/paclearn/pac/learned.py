@@ -1,0 +1,39 @@
+"""What a PAC learner is, and what it returns (PAC-1)."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+from paclearn.bounds.guarantee import Guarantee
+from paclearn.concepts import Hypothesis, Oracle
+from paclearn.concepts.protocols import Labels, Points
+
+INDEPENDENT = "the examples and new points are drawn independently from one distribution"
+
+
+@dataclass(frozen=True)
+class Learned:
+    """A hypothesis with its guarantee. It predicts as the hypothesis does.
+
+    Attributes:
+        hypothesis: The rule that was learned.
+        guarantee: What a theorem promises about its error.
+        draws: The number of examples used.
+    """
+
+    hypothesis: Hypothesis
+    guarantee: Guarantee
+    draws: int
+
+    def predict(self, points: Points, /) -> Labels:
+        return self.hypothesis.predict(points)
+
+
+class PACLearner(Protocol):
+    """Draws what its theorem needs for an error of at most epsilon, with probability at least 1 - delta."""
+
+    def __call__(self, oracle: Oracle, epsilon: float, delta: float, /) -> Learned: ...
+
+
+def sampling_condition(oracle: Oracle) -> str:
+    """What a guarantee must say about an oracle's draws: its own `condition`, if it has one."""
+    return getattr(oracle, "condition", INDEPENDENT)
