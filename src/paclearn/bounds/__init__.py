@@ -2,9 +2,14 @@
 
 from paclearn.bounds.audit import allowed_violations
 from paclearn.bounds.binomial import binomial_lower, binomial_upper
+from paclearn.bounds.confusion import ClassBounds, class_bounds, cost_upper
 from paclearn.bounds.description import compression, occam, preferent_compression
+from paclearn.bounds.groups import group_betting_upper, group_upper
 from paclearn.bounds.guarantee import Guarantee
+from paclearn.bounds.holdout_size import HoldoutRows, holdout_power, holdout_rows
 from paclearn.bounds.kl import kl_lower, kl_upper
+from paclearn.bounds.label_noise import clean_error_upper
+from paclearn.bounds.planning import Plan, SampleSize, plan
 from paclearn.bounds.sample_sizes import (
     agnostic_rows,
     consistent_error,
@@ -18,6 +23,7 @@ from paclearn.bounds.sample_sizes import (
     vc_rows_closed_form,
     vc_rows_lower,
 )
+from paclearn.bounds.selection import difference_upper, fixed_sequence, sign_test, union_upper
 from paclearn.bounds.sequential import anytime_lower, anytime_upper, online_to_batch_upper
 from paclearn.bounds.tails import (
     chebyshev_tail,
@@ -33,9 +39,14 @@ from paclearn.bounds.tails import (
     reverse_markov_tail,
 )
 from paclearn.bounds.vc import log_sauer, sauer, vapnik_upper, vc_radius, vc_upper
+from paclearn.bounds.votes import gibbs_upper, tandem_upper, vote_upper
 
 __all__ = [
+    "ClassBounds",
     "Guarantee",
+    "HoldoutRows",
+    "Plan",
+    "SampleSize",
     "agnostic_rows",
     "allowed_violations",
     "anytime_lower",
@@ -45,14 +56,24 @@ __all__ = [
     "chebyshev_tail",
     "chernoff_lower_tail",
     "chernoff_upper_tail",
+    "class_bounds",
+    "clean_error_upper",
     "compression",
     "consistent_error",
     "consistent_rows",
+    "cost_upper",
     "delta_share",
+    "difference_upper",
     "finite_radius",
+    "fixed_sequence",
+    "gibbs_upper",
+    "group_betting_upper",
+    "group_upper",
     "hoeffding_radius",
     "hoeffding_rows",
     "hoeffding_tail",
+    "holdout_power",
+    "holdout_rows",
     "kl_lower",
     "kl_tail",
     "kl_upper",
@@ -62,9 +83,13 @@ __all__ = [
     "miss_chance",
     "occam",
     "online_to_batch_upper",
+    "plan",
     "preferent_compression",
     "reverse_markov_tail",
     "sauer",
+    "sign_test",
+    "tandem_upper",
+    "union_upper",
     "vapnik_upper",
     "vc_agnostic_rows",
     "vc_agnostic_rows_lower",
@@ -74,4 +99,5 @@ __all__ = [
     "vc_rows_closed_form",
     "vc_rows_lower",
     "vc_upper",
+    "vote_upper",
 ]

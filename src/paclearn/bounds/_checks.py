@@ -62,3 +62,12 @@ def check_errors(k: int, m: int) -> tuple[int, int]:
     """k errors on m rows."""
     m = check_count("m (the number of rows)", m)
     return check_count("k (the number of errors)", k, most=m), m
+
+
+def check_outcomes(m: int, **counts: int) -> tuple[int, ...]:
+    """The counts of outcomes that exclude each other, followed by the number of rows."""
+    m = check_count("m (the number of rows)", m)
+    checked = [check_count(name, count) for name, count in counts.items()]
+    if sum(checked) > m:
+        raise InputError(f"{' and '.join(counts)} add up to {sum(checked):,}, which is more than the {m:,} rows")
+    return (*checked, m)
