@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from paclearn.dimension.systems import Deadline, as_system, column_masks, first_of_equal_rows
+from paclearn.dimension.systems import Deadline, as_system, column_masks, first_of_equal_rows, row_mask
 
 
 class LittlestoneCalculator:
@@ -20,7 +20,7 @@ class LittlestoneCalculator:
 
     def __init__(self, matrix: Any) -> None:
         system = as_system(matrix)
-        self.everything = sum(1 << row for row in first_of_equal_rows(system).tolist())
+        self.everything = row_mask(first_of_equal_rows(system))
         self.n_points = int(system.shape[1])
         self._positive = column_masks(system)
         self._proved: dict[int, tuple[int, int]] = {}

@@ -2,6 +2,9 @@
 
 import math
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import pairwise
 from numbers import Real
 from typing import Any
 
@@ -9,6 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from paclearn._base.errors import InputError
+
+MOST_MASK_BITS = 1 << 30
 
 
 def as_system(matrix: Any) -> Any:
@@ -30,15 +35,22 @@ def as_system(matrix: Any) -> Any:
     return sparse.csr_array(_as_booleans(cells))
 
 
+def row_mask(rows: NDArray[Any]) -> int:
+    """The integer that has a bit set for each of these rows."""
+    bits = np.zeros(rows.max(initial=0) + 1, dtype=bool)
+    bits[rows] = True
+    return int.from_bytes(np.packbits(bits, bitorder="little").tobytes(), "little")
+
+
 def column_masks(system: Any) -> list[int]:
-    """For each column, an integer whose bit i says whether row i has a one there."""
+    """For each column, the `row_mask` of its ones."""
+    if math.prod(system.shape) > MOST_MASK_BITS:
+        raise InputError(
+            f"a matrix of {system.shape[0]:,} by {system.shape[1]:,} is over the limit of 2^30 cells for the growth "
+            "function and the Littlestone dimension; use fewer columns, or vc_dimension"
+        )
     columns = system.tocsc()
-    masks = []
-    for start, end in zip(columns.indptr[:-1], columns.indptr[1:], strict=True):
-        bits = np.zeros(system.shape[0], dtype=bool)
-        bits[columns.indices[start:end]] = True
-        masks.append(int.from_bytes(np.packbits(bits, bitorder="little").tobytes(), "little"))
-    return masks
+    return [row_mask(columns.indices[start:end]) for start, end in pairwise(columns.indptr)]
 
 
 def first_of_equal_rows(system: Any) -> NDArray[np.int64]:
@@ -61,6 +73,15 @@ class Deadline:
 
     def passed(self) -> bool:
         return time.monotonic() >= self._end
+
+    def remaining(self) -> float:
+        return max(0.0, self._end - time.monotonic())
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        start = time.monotonic()
+        yield
+        self._end += time.monotonic() - start
 
 
 def _check_shape(shape: tuple[int, ...]) -> None:

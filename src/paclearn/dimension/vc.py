@@ -1,9 +1,18 @@
 """The VC dimension of a finite set system (VC-1)."""
 
+import math
+from contextlib import suppress
 from dataclasses import dataclass
+from numbers import Integral
 from typing import Any
 
-from paclearn.dimension.systems import Deadline, as_system, column_masks, first_of_equal_rows
+from paclearn._base.errors import InputError
+from paclearn._base.workers import core_count
+from paclearn.dimension.reductions import counting_bound, greedy_witness, sparsest_form
+from paclearn.dimension.search import Search
+from paclearn.dimension.systems import Deadline, as_system
+
+_FIRST_TURN_SECONDS = 0.25
 
 
 @dataclass(frozen=True)
@@ -26,23 +35,47 @@ class VCDimension:
         return self.lower == self.upper
 
 
-def vc_dimension(boolean_matrix: Any, time_limit: float | None = None) -> VCDimension:
-    """The size of the largest set of columns on which the rows show every pattern of 0 and 1 (VC-1)."""
+def vc_dimension(boolean_matrix: Any, time_limit: float | None = None, *, threads: int | None = None) -> VCDimension:
+    """The size of the largest set of columns on which the rows show every pattern of 0 and 1 (VC-1).
+
+    Guarantee: both bounds are proved, however early the search stops, and they meet unless time runs out. A search
+    that ends by itself gives the same witness on any number of threads.
+
+    Args:
+        boolean_matrix: A 0/1 matrix, dense or SciPy sparse, with a row for each set and a column for each point.
+        time_limit: Seconds after which to return the bounds proved so far. Compiling, on first use, is not counted.
+        threads: How many threads search; by default, one for each core.
+
+    Returns:
+        The bounds and a witness. With no rows not even the empty set is shattered, and both bounds are -1.
+    """
     deadline = Deadline(time_limit)
+    if threads is not None and not (isinstance(threads, Integral) and threads >= 1):
+        raise InputError(f"threads must be a whole number from 1 up, not {threads!r}")
     system = as_system(boolean_matrix)
-    system = system[first_of_equal_rows(system)]
-    masks = column_masks(system)
-    upper = min(int(system.shape[0]).bit_length() - 1, len(masks))
-    best: tuple[int, ...] = ()
-    stack = [([(1 << system.shape[0]) - 1], best, 0)]
-    while stack and len(best) < upper:
-        if deadline.passed():
-            return VCDimension(len(best), upper, best)
-        cells, chosen, column = stack.pop()
-        best = max(best, chosen, key=len)
-        if column < len(masks) and min(map(int.bit_count, cells)) >= 2 << (len(best) - len(chosen)):
-            stack.append((cells, chosen, column + 1))
-            finer = [part for cell in cells for part in (cell & masks[column], cell & ~masks[column])]
-            if all(finer):
-                stack.append((finer, (*chosen, column), column + 1))
-    return VCDimension(min(len(best), upper), min(len(best), upper), best)
+    if system.shape[0] == 0:
+        return VCDimension(-1, -1, ())
+    system = sparsest_form(system)
+    witness = greedy_witness(system)
+    upper = counting_bound(system)
+
+    # Against the clock, the search for a larger witness takes turns with one that lowers the upper bound. A turn
+    # that ends loses its work on one root, so turns grow.
+    searches: dict[int, Search] = {}
+    turn, rising = _FIRST_TURN_SECONDS, True
+    with suppress(TimeoutError):
+        while len(witness) < upper and not deadline.passed():
+            size = len(witness) + 1 if rising else upper
+            if size not in searches:
+                searches[size] = Search(system, size, threads or core_count(), deadline)
+            search = searches[size]
+            alone = time_limit is None or upper == len(witness) + 1
+            search.run(min(math.inf if alone else turn, deadline.remaining()))
+            if not search.finished:
+                turn, rising = (turn / 2, False) if rising else (turn * 4, True)
+            elif found := searches.pop(size).witness:
+                witness = found
+            else:
+                upper = size - 1
+    witness = max([witness, *(search.witness or () for search in searches.values())], key=len)
+    return VCDimension(len(witness), upper, witness)
