@@ -12,6 +12,7 @@ from paclearn.concepts.finite import EnumerableClass
 from paclearn.concepts.formulas import CNF, DNF, Conjunction, DecisionList, Disjunction
 from paclearn.concepts.protocols import Labels, Points
 from paclearn.concepts.samples import Bits, as_bits, as_labels, check_count, check_enumerable
+from paclearn.concepts.search import Clock
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,10 @@ class Conjunctions(_OnCube):
     def vc_dimension(self) -> int:
         return self.n if self.monotone else max(self.n, 2)
 
+    def shattered_points(self) -> Points:
+        """As many shattered points as the VC dimension."""
+        return 1 - np.eye(self.vc_dimension, self.n, dtype=np.int8)
+
     def members(self) -> Iterator[Conjunction]:
         for values in product((None, 1) if self.monotone else (None, 1, 0), repeat=self.n):
             yield _term(range(self.n), values)
@@ -50,9 +55,8 @@ class Conjunctions(_OnCube):
     def consistent(self, points: Points, labels: Labels, /) -> Conjunction | None:
         """The AND of all literals that every positive example satisfies, or None if a negative one does too."""
         bits, positive = self._sample(points, labels)
-        term = _tightest(bits[positive])
-        if self.monotone:
-            term = Conjunction(term.positive)
+        ones, zeros = bits[positive].all(axis=0), ~bits[positive].any(axis=0)
+        term = Conjunction(np.flatnonzero(ones).tolist(), () if self.monotone else np.flatnonzero(zeros).tolist())
         return None if term.holds(bits[~positive]).any() else term
 
 
@@ -74,6 +78,10 @@ class Disjunctions(_OnCube):
     @property
     def vc_dimension(self) -> int:
         return self._dual.vc_dimension
+
+    def shattered_points(self) -> Points:
+        """As many shattered points as the VC dimension."""
+        return 1 - self._dual.shattered_points()
 
     def members(self) -> Iterator[Disjunction]:
         return (Disjunction(term.positive, term.negative) for term in self._dual.members())
@@ -232,22 +240,31 @@ class DNFs(_OnCube):
     def members(self) -> Iterator[DNF]:
         return map(DNF, combinations_with_replacement(Conjunctions(self.n).members(), self.k))
 
-    def consistent(self, points: Points, labels: Labels, /) -> DNF | None:
-        """A formula of exactly k terms that fits every example, or None if there is none."""
+    def consistent(self, points: Points, labels: Labels, /, time_limit: float | None = None) -> DNF | None:
+        """A formula of exactly k terms that fits every example, or None if there is none.
+
+        It backtracks over which term takes each positive example, starting with the example that fewest terms can.
+
+        Raises:
+            SearchExhausted: After `time_limit` seconds.
+        """
         bits, positive = self._sample(points, labels)
-        positives, negatives = np.unique(bits[positive], axis=0), bits[~positive]
-        stack = [[_tightest(positives[:0])] * self.k]
+        truths = np.hstack([bits, ~bits])  # A term is a mask over these 2n literals.
+        positives = np.unique(truths[positive], axis=0)
+        falsified = np.unique(~truths[~positive], axis=0).T.astype(np.float32)
+        clock, stack = Clock(time_limit), [np.ones((self.k, 2 * self.n), dtype=bool)]
         while stack:
             terms = stack.pop()
-            missed = positives[~DNF(terms).holds(positives)]
+            missed = positives[(~positives @ terms.T).all(axis=1)]
             if not len(missed):
-                return DNF(terms)
-            own = _tightest(missed[:1])
-            for term in dict.fromkeys(terms):
-                wider = Conjunction({*term.positive} & {*own.positive}, {*term.negative} & {*own.negative})
-                if not wider.holds(negatives).any():
-                    i = terms.index(term)
-                    stack.append([*terms[:i], wider, *terms[i + 1 :]])
+                return DNF([Conjunction(*(np.flatnonzero(half).tolist() for half in np.split(t, 2))) for t in terms])
+            clock.check()
+            distinct = np.unique(terms, axis=0, return_index=True)[1]
+            can_take = np.array([((missed & terms[i]) @ falsified).all(axis=1) for i in distinct])
+            hardest = can_take.sum(axis=0).argmin()
+            for i in distinct[can_take[:, hardest]][::-1]:
+                stack.append(terms.copy())
+                stack[-1][i] &= missed[hardest]
         return None
 
 
@@ -258,10 +275,6 @@ def _term(variables: Sequence[int], values: Sequence[int | None]) -> Conjunction
 
 def _negation(term: Conjunction) -> Disjunction:
     return Disjunction(term.negative, term.positive)
-
-
-def _tightest(rows: Bits) -> Conjunction:
-    return Conjunction(np.flatnonzero(rows.all(axis=0)).tolist(), np.flatnonzero(~rows.any(axis=0)).tolist())
 
 
 def _without(items: tuple[int, ...], i: int) -> tuple[int, ...]:

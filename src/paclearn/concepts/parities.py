@@ -64,6 +64,10 @@ class Parities(EnumerableClass):
     def vc_dimension(self) -> int:
         return self.n
 
+    def shattered_points(self) -> Points:
+        """As many shattered points as the VC dimension."""
+        return np.eye(self.n, dtype=np.int8)
+
     def members(self) -> Iterator[Parity]:
         return (Parity([j for j in range(self.n) if subset >> j & 1]) for subset in range(self.size))
 

@@ -10,6 +10,7 @@ from paclearn._base.errors import InputError
 
 Bits = NDArray[np.bool_]
 Reals = NDArray[np.float64]
+Indices = NDArray[np.int64]
 
 ENUMERATION_LIMIT = 2**26
 
@@ -38,13 +39,9 @@ def as_numbers(values: ArrayLike, what: str) -> NDArray[Any]:
     """An array of booleans, integers or floats."""
     try:
         array = np.asarray(values)
-        return array if array.dtype.kind in "biuf" else array.astype(float, casting=_casting(array))
+        return array if array.dtype.kind in "biuf" else array.astype(float)
     except (TypeError, ValueError) as error:
         raise InputError(f"{what} must be numbers, in rows of equal length with none missing") from error
-
-
-def _casting(array: NDArray[Any]) -> Any:
-    return "unsafe" if array.dtype == object else "safe"
 
 
 def as_labels(labels: ArrayLike, count: int) -> Bits:
@@ -78,7 +75,7 @@ def as_reals(points: ArrayLike, n: int | None = None) -> Reals:
     return array
 
 
-def as_indices(points: ArrayLike, count: int | None = None) -> NDArray[np.int64]:
+def as_indices(points: ArrayLike, count: int | None = None) -> Indices:
     """Points of the domain 0, 1, ..., count - 1, or any integers if there is no count."""
     array = _as_rows(points, 1)[:, 0]
     with np.errstate(invalid="ignore"):
