@@ -1,0 +1,186 @@
+"""How one column is read. A cell's value depends on that cell and the `Column` alone, never on other rows."""
+
+from dataclasses import dataclass, fields
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from paclearn._base.errors import InputError
+from paclearn.tables.dates import Moment, parse_moment
+from paclearn.tables.numerals import Numeral, parse_numeral
+from paclearn.tables.series import as_text, distinct, kind_of, plain_numbers, plain_times, typed_numbers
+from paclearn.tables.spelling import MISSING_CATEGORY, MISSING_NUMBER, TWO_WAY_NUMBER, category_key, fold
+from paclearn.tables.values import Categories, Numbers
+
+KINDS: dict[str, dict[str, Any]] = {
+    "number": {"kind": "number"},
+    "category": {"kind": "category"},
+    "date": {"kind": "date"},
+    "number:point": {"kind": "number", "decimal": ".", "thousands": True},
+    "number:comma": {"kind": "number", "decimal": ",", "thousands": True},
+    "date:dmy": {"kind": "date", "date_order": "dmy"},
+    "date:mdy": {"kind": "date", "date_order": "mdy"},
+}
+"""What a user may declare a column to be."""
+
+_CHOICES: dict[str, tuple[object, ...]] = {
+    "kind": ("number", "category", "date"),
+    "exact_text": (False, True),
+    "decimal": (".", ","),
+    "thousands": (False, True),
+    "percent": (False, True),
+    "date_order": (None, "dmy", "mdy"),
+}
+
+
+@dataclass(frozen=True)
+class Column:
+    """A column's name, its kind, and how to read the cells that could mean two things.
+
+    Attributes:
+        name: The column's name.
+        kind: "number", "category" or "date".
+        exact_text: Categories that differ by case or outer spaces stay apart.
+        decimal: The decimal mark of a two-way number such as 1.234. Other numbers are read with either mark.
+        thousands: A two-way number with the other mark is in thousands. If not, it is unfit.
+        percent: Numbers carry a percent sign, and 12% is 12. Those that differ from the column in this are unfit.
+        date_order: "dmy" or "mdy" for a two-way date such as 01/02/2024. With None, it is unfit.
+        missing: A category's keys that mean missing, if not the usual ones. An empty cell always does.
+    """
+
+    name: str
+    kind: str
+    exact_text: bool = False
+    decimal: str = "."
+    thousands: bool = False
+    percent: bool = False
+    date_order: str | None = None
+    missing: tuple[str, ...] | None = None
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.name, str):
+            raise InputError(f"a column's name must be text, not {self.name!r}")
+        for setting, choices in _CHOICES.items():
+            value = getattr(self, setting)
+            if not isinstance(value, str | bool | None) or value not in choices:
+                raise InputError(f"the {setting} of column {self.name!r} must be one of {choices}, not {value!r}")
+        if self.missing is not None:
+            if self.kind != "category":
+                raise InputError(f"column {self.name!r} is not a category, so it cannot list missing spellings")
+            if not isinstance(self.missing, list | tuple) or not all(isinstance(key, str) for key in self.missing):
+                raise InputError(f"the missing spellings of column {self.name!r} must be a list of texts")
+            object.__setattr__(self, "missing", tuple(sorted({"", *map(self.key, self.missing)})))
+
+    def to_json(self) -> dict[str, Any]:
+        """The name, the kind, and the settings that differ from their defaults."""
+        settings = ((field, getattr(self, field.name)) for field in fields(self))
+        return {f.name: list(value) if f.name == "missing" else value for f, value in settings if value != f.default}
+
+    @classmethod
+    def from_json(cls, saved: object) -> "Column":
+        """The inverse of `to_json`. Anything else raises `InputError`."""
+        if not isinstance(saved, dict) or not {"name", "kind"} <= saved.keys():
+            raise InputError('a column must be an object with a "name" and a "kind"')
+        if unknown := saved.keys() - {field.name for field in fields(cls)}:
+            raise InputError(f"column {saved['name']!r} has the unknown setting {min(map(str, unknown))!r}")
+        return cls(**saved)
+
+    @property
+    def missing_spellings(self) -> tuple[str, ...]:
+        """The keys that are read as missing, sorted."""
+        return tuple(sorted(self._missing_keys))
+
+    @property
+    def _missing_keys(self) -> frozenset[str] | tuple[str, ...]:
+        return self.missing or (MISSING_CATEGORY if self.kind == "category" else MISSING_NUMBER)
+
+    def key(self, text: str) -> str:
+        """The identity of the category that a text spells."""
+        if self.kind != "category":
+            return fold(text)
+        return category_key(text) if not self.exact_text else "" if text.isspace() else text
+
+    def is_missing(self, text: str) -> bool:
+        """Whether a text is a spelling of "missing". An unfit cell is not."""
+        return self.key(text) in self._missing_keys
+
+    def read_cell(self, text: str) -> float | str | None:
+        """A number, a date in days, or a category's key, as `read` gives them; None if missing or unfit."""
+        if self.is_missing(text):
+            return None
+        return self.key(text) if self.kind == "category" else self._value(self._parse(text))
+
+    def read(self, raw: pl.Series) -> Numbers | Categories:
+        """Read a raw series of any type."""
+        if self.kind == "category":
+            return self._read_categories(raw)
+        if kind_of(raw.dtype) != self.kind and (raw.dtype, self.kind) != (pl.Boolean, "number"):
+            return self._read_text(as_text(raw))
+        values = typed_numbers(raw)
+        unfit = np.abs(values) > 0 if self.percent else np.isinf(values)
+        return Numbers(np.where(unfit, np.nan, values), int(unfit.sum())) if unfit.any() else Numbers(values)
+
+    def _parse(self, text: str) -> Numeral | Moment | None:
+        return parse_moment(text) if self.kind == "date" else parse_numeral(text)
+
+    def _value(self, parsed: Numeral | Moment | None) -> float | None:
+        if not isinstance(parsed, Numeral):
+            return parsed and parsed.value(self.date_order)
+        value = parsed.value(self.decimal, self.thousands)
+        return value if (parsed.sign == "%") == self.percent or value == 0 else None
+
+    def _read_text(self, text: pl.Series) -> Numbers:
+        if self.percent:
+            values = np.full(len(text), np.nan)
+        else:
+            values = plain_times(text) if self.kind == "date" else plain_numbers(text, self.decimal)
+        rest = np.flatnonzero(~np.isfinite(values))
+        if len(rest) == text.null_count():
+            return Numbers(values)
+        texts, places = distinct(text.gather(rest))
+        counts = np.bincount(places, minlength=len(texts))
+        present = np.array([not self.is_missing(cell) for cell in texts])
+        parsed = [self._parse(cell) if is_there else None for cell, is_there in zip(texts, present, strict=True)]
+        readings = np.array([self._value(cell) for cell in parsed], dtype=np.float64)
+        values = values.copy()
+        values[rest] = readings[places]
+        doubtful = 0
+        our_way = self.date_order if self.kind == "date" else self.decimal
+        if any(cell and cell.proves not in (None, our_way) for cell in parsed):
+            two_way = np.zeros(len(text), bool)
+            if self.kind == "number":
+                two_way |= text.str.contains(f"^ *{TWO_WAY_NUMBER} *$").fill_null(False).to_numpy()
+            two_way[rest] = np.array([bool(cell and cell.two_way) for cell in parsed])[places]
+            doubtful = int((two_way & ~np.isnan(values)).sum())
+        return Numbers(values, int(counts[present & np.isnan(readings)].sum()), doubtful)
+
+    def _read_categories(self, raw: pl.Series) -> Categories:
+        texts, places = distinct(raw)
+        counts = np.bincount(places, minlength=len(texts)).tolist()
+        text_keys = [self.key(text) for text in texts]
+        ways: dict[str, dict[str, int]] = {}
+        for key, text, count in zip(text_keys, texts, counts, strict=True):
+            ways.setdefault(key, {})[text] = count
+        keys = sorted(ways.keys() - self._missing_keys)
+        ranked = [_commonest_first(ways[key]) for key in keys]
+        code_of = {key: code for code, key in enumerate(keys)}
+        codes = np.array([code_of.get(key, -1) for key in text_keys], dtype=np.int32)[places]
+        spellings = [group[0] if self.exact_text else group[0].strip() for group in ranked]
+        return Categories(codes, keys, spellings, [group for group in ranked if len(group) > 1])
+
+
+def _commonest_first(counts: dict[str, int]) -> list[str]:
+    return list(counts) if len(counts) == 1 else sorted(counts, key=lambda text: (-counts[text], len(text), text))
+
+
+def declared_column(name: str, kind: str, exact_text: bool = False) -> Column:
+    """A reading that is fixed without a look at any cell. `kind` is one of `KINDS`."""
+    if kind not in KINDS:
+        raise InputError(f"column {name!r} cannot be of kind {kind!r}; choose from {', '.join(KINDS)}")
+    return Column(name, exact_text=exact_text, **KINDS[kind])
+
+
+def label_column(name: str, exact_text: bool = False) -> Column:
+    """The reading of labels and group ids. `None` and `NA` are classes; with exact text, so is all but a blank."""
+    return Column(name, "category", exact_text, missing=("",) if exact_text else None)

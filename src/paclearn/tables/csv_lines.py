@@ -1,0 +1,156 @@
+"""CSV text, a line at a time: for the header, and for streams. `csv_file` reads the same dialect in bulk.
+
+A quote opens a cell only at its start, spaces aside. A line of nothing but spaces is no row.
+"""
+
+import codecs
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from itertools import chain, count
+from typing import TextIO
+
+from paclearn._base.errors import InputError
+from paclearn.tables.header import Candidate, check_header, find_header
+from paclearn.tables.names import MAX_COLUMNS
+
+MAX_ROW_BYTES = 16 * 2**20
+SEPARATORS = ",;\t|"
+
+_SEARCHED_CHARACTERS = 2**20
+_HEADER_LINES = 100  # Names may hold line breaks.
+_SEPARATOR_LINE = re.compile(r'"?sep=([,;\t|:^~])"?[,;\s]*', re.IGNORECASE)
+_OPENING = re.compile(r' *"')
+_QUOTED = re.compile(r'(?:[^"]++|"")*+')
+
+
+def codec_name(encoding: str) -> str:
+    try:
+        "".encode(encoding)
+    except (LookupError, ValueError):
+        raise InputError(f"there is no text encoding {encoding!r}; --encoding takes names such as cp1252") from None
+    return codecs.lookup(encoding).name.removesuffix("-sig")
+
+
+@contextmanager
+def decoding(source: str, encoding: str) -> Iterator[None]:
+    try:
+        yield
+    except UnicodeError as error:
+        raise InputError(
+            f"{source} is not {encoding} text; name its encoding with --encoding, such as cp1252 or utf-16"
+        ) from error
+
+
+def unclosed_quote(source: str, line: int) -> InputError:
+    return InputError(f'{source}, line {line}: a quote (") opens a cell and is not closed; close it or remove it')
+
+
+def too_many_cells(source: str, line: int, width: int) -> InputError:
+    return InputError(
+        f"{source}, line {line}: more cells than the header's {width}; put quotes around cells that hold the separator"
+    )
+
+
+def too_long(source: str, line: int) -> InputError:
+    return InputError(f'{source}, line {line}: the row is over the limit of 16 MB; is a quote (") left open?')
+
+
+def split_row(line: str, more: Iterator[str], separator: str) -> tuple[list[str], int]:
+    """The cells of the row that begins with `line`, and how many lines it takes. Raises EOFError at an open quote."""
+    if '"' not in line:
+        return line.rstrip("\r\n").split(separator), 1
+    cells, at, lines, size = [], 0, 1, len(line)
+    while True:
+        pieces = []
+        if opening := _OPENING.match(line, at):
+            at = opening.end()
+            while (body := _QUOTED.match(line, at)) and body.end() == len(line):
+                pieces.append(body[0])
+                line, at, lines = next(more, ""), 0, lines + 1
+                size += len(line)
+                if not line or size > MAX_ROW_BYTES:
+                    raise EOFError
+            assert body  # The pattern matches the empty text too.
+            pieces.append(body[0])
+            at = body.end() + 1
+        end = line.find(separator, at)
+        rest = line[at:].rstrip("\r\n") if end < 0 else line[at:end]
+        if len(pieces) > 1 and rest.strip(" "):  # The quote that seemed to close it opens a cell of a later row.
+            raise EOFError
+        cells.append("".join(pieces).replace('""', '"') + (rest if not pieces or rest.strip(" ") else ""))
+        if end < 0:
+            return cells, lines
+        at = end + 1
+
+
+class CsvLines:
+    """A text stream, opened with `newline=""`, whose header has been found."""
+
+    def __init__(self, stream: TextIO, named: Sequence[str], source: str) -> None:
+        self._source = source
+        self._lines = self._read_lines(stream)
+        self._head: list[str] = []
+        self.header = find_header(self._candidates(), named, source)
+        check_header(self.header, named, source)
+
+    @property
+    def preamble(self) -> str:
+        """The text up to the end of the header, without a byte-order mark."""
+        return "".join(self._head[: self.header.end])
+
+    def rows(self) -> Iterator[tuple[int, list[str]]]:
+        """Each row's first line number, and one cell for each name."""
+        lines = chain(self._head[self.header.end :], self._lines)
+        separator, width, span = self.header.separator, len(self.header.cells), self.header.span
+        number = self.header.end + 1
+        for line in lines:
+            try:
+                cells, taken = split_row(line, lines, separator)
+            except EOFError:
+                raise unclosed_quote(self._source, number) from None
+            if len(cells) > width and any(cell.strip(" ") for cell in cells[width:]):
+                raise too_many_cells(self._source, number, width)
+            if len(cells) > 1 or line.strip(" \r\n"):
+                yield number, (cells + [""] * (width - len(cells)))[span.start : span.stop]
+            number += taken
+
+    def _read_lines(self, stream: TextIO) -> Iterator[str]:
+        for number in count(1):
+            line = stream.readline(MAX_ROW_BYTES)
+            if len(line) == MAX_ROW_BYTES:
+                raise too_long(self._source, number)
+            if not line:
+                return
+            yield line.removeprefix("\ufeff") if number == 1 else line
+
+    def _lines_from(self, start: int, stop: int) -> Iterator[str]:
+        for number in range(start, stop):
+            if number == len(self._head):
+                if (line := next(self._lines, None)) is None:
+                    return
+                self._head.append(line)
+            yield self._head[number]
+
+    def _candidates(self) -> Iterator[list[Candidate]]:
+        separators, searched = SEPARATORS, 0
+        for start, line in enumerate(self._lines_from(0, 2**31)):
+            if start == 0 and (declared := _SEPARATOR_LINE.fullmatch(line)):
+                separators = declared[1]
+                yield []
+                continue
+            ways = []
+            for separator in separators:
+                try:
+                    cells, taken = split_row(line, self._lines_from(start + 1, start + _HEADER_LINES), separator)
+                except EOFError:
+                    continue
+                ways.append(Candidate(cells, start, start + taken, separator))
+                if len(cells) > MAX_COLUMNS:
+                    check_header(ways[-1], (), self._source)
+            if not ways and start == 0 and len(self._head) == 1:
+                raise unclosed_quote(self._source, 1)
+            yield ways
+            searched += len(line)
+            if searched > _SEARCHED_CHARACTERS and start >= 10:
+                return

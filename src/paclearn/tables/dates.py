@@ -1,0 +1,95 @@
+"""Dates and times as people write them, read as days since 1970-01-01."""
+
+import datetime as dt
+import re
+from typing import NamedTuple
+
+from paclearn.tables.spelling import fold
+
+MICROSECONDS_A_DAY = 86_400e6
+
+_EPOCH = dt.date(1970, 1, 1).toordinal()
+_MONTH_NAMES = "january february march april may june july august september october november december"
+_MONTHS = {name[:size]: number for number, name in enumerate(_MONTH_NAMES.split(), 1) for size in (3, 4, 9)}
+_CLOCK = re.compile(
+    r"(?:t|,? +)(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d+))?)? ?([ap]m)? ?(?:z|utc|gmt|([+-])(\d\d):?(\d\d)?)?$", re.ASCII
+)
+_YEAR_FIRST = re.compile(r"(\d{4})([-/.])(\d\d?)\2(\d\d?)", re.ASCII)
+_PACKED = re.compile(r"((?:19|20)\d\d)()(\d\d)(\d\d)", re.ASCII)
+_YEAR_LAST = re.compile(r"(\d\d?)([-/.])(\d\d?)\2(\d{4}|\d\d)", re.ASCII)
+_DAY, _MONTH, _YEAR = r"(?P<day>\d\d?)(?:st|nd|rd|th|\.)?", r"(?P<month>[a-z]+)\.?", r"(?P<year>\d{4}|\d\d)"
+_WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
+_WORDED = [
+    re.compile(f"{_WEEKDAY}{first}[-/ ]?{second},?[-/ ]{_YEAR}", re.ASCII)
+    for first, second in ((_DAY, _MONTH), (_MONTH, _DAY))
+]
+_LONGEST = 80
+
+
+class Moment(NamedTuple):
+    """What a text is worth with the day first and with the month first (None if it cannot be read so)."""
+
+    day_first: float | None
+    month_first: float | None
+
+    @property
+    def proves(self) -> str | None:
+        """The order, if only one is possible."""
+        return "mdy" if self.day_first is None else "dmy" if self.month_first is None else None
+
+    @property
+    def two_way(self) -> bool:
+        return self.proves is None and self.day_first != self.month_first
+
+    def value(self, order: str | None) -> float | None:
+        """The only possible value, or else the one that the column's order calls for."""
+        if self.two_way and order is None:
+            return None
+        return self.day_first if (self.proves or order) == "dmy" else self.month_first
+
+
+def parse_moment(text: str) -> Moment | None:
+    """The date that a text spells, if any. A time with a zone is moved to UTC."""
+    text, microseconds = fold(text), 0
+    if len(text) > _LONGEST:
+        return None
+    try:
+        if ":" in text and (clock := _CLOCK.search(text)):
+            text, microseconds = text[: clock.start()], _time_of_day(clock)
+    except ValueError:
+        return None
+    if match := _YEAR_FIRST.fullmatch(text) or _PACKED.fullmatch(text):
+        day_first = month_first = _days(match[1], int(match[3]), int(match[4]), microseconds)
+    elif match := _YEAR_LAST.fullmatch(text):
+        first, mark, second, year = match.groups()
+        if mark != "/" and len(year) == 2 and len(text) < len("01.02.24"):  # 1.2.10 is a version.
+            return None
+        day_first = _days(year, int(second), int(first), microseconds)
+        month_first = _days(year, int(first), int(second), microseconds)
+        if mark == "." and day_first is not None:  # Those who write dots put the day first.
+            month_first = day_first
+    elif (match := _WORDED[0].fullmatch(text) or _WORDED[1].fullmatch(text)) and match["month"] in _MONTHS:
+        day_first = month_first = _days(match["year"], _MONTHS[match["month"]], int(match["day"]), microseconds)
+    else:
+        return None
+    return None if day_first is None and month_first is None else Moment(day_first, month_first)
+
+
+def _time_of_day(clock: re.Match[str]) -> int:
+    hours, minutes, seconds, fraction, half, east_or_west, zone_hours, zone_minutes = clock.groups("")
+    hour, minute, second = int(hours), int(minutes), int(seconds or 0)
+    if hour > (12 if half else 23) or minute > 59 or second > 59:
+        raise ValueError("no such time of day")
+    if half:
+        hour = hour % 12 + (12 if half == "pm" else 0)
+    zone = (int(zone_hours or 0) * 60 + int(zone_minutes or 0)) * (-1 if east_or_west == "-" else 1)
+    return ((hour * 60 + minute - zone) * 60 + second) * 10**6 + int(fraction[:6].ljust(6, "0"))
+
+
+def _days(year: str, month: int, day: int, microseconds: int) -> float | None:
+    century = 0 if len(year) == 4 else 2000 if int(year) < 69 else 1900  # As POSIX has it.
+    try:
+        whole_days = dt.date(century + int(year), month, day).toordinal() - _EPOCH
+    except ValueError:
+        return None
+    return (whole_days * 86_400 * 10**6 + microseconds) / MICROSECONDS_A_DAY

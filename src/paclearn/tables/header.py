@@ -1,0 +1,101 @@
+"""Finds the header among the first rows of a CSV file or a sheet."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+from paclearn._base.errors import InputError
+from paclearn._base.text import counted
+from paclearn.tables.names import Finder, check_width, distinct_names, listed
+from paclearn.tables.spelling import fold
+
+SEARCHED_ROWS = 1000
+_GUESSING_ROWS = 20
+_TITLE_REACH = 5
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A row that could be the header, split one way."""
+
+    cells: list[str]
+    start: int
+    """The rows or lines above it."""
+    end: int
+    separator: str = ""
+
+    @property
+    def filled(self) -> int:
+        return sum(1 for cell in self.cells if cell.strip())
+
+    @property
+    def span(self) -> range:
+        """From the first cell with a name to the last."""
+        places = [place for place, cell in enumerate(self.cells) if cell.strip()]
+        return range(places[0], places[-1] + 1) if places else range(0)
+
+    @property
+    def names(self) -> list[str]:
+        return distinct_names([self.cells[place].strip() or f"column {place + 1}" for place in self.span])
+
+    def notes(self, source: str) -> list[str]:
+        notes = [f"{source}: skipped {counted(self.start, 'row')} above the header"] if self.start else []
+        if self.span.start:
+            notes.append(f"{source}: left out {counted(self.span.start, 'unnamed column')} before the first name")
+        cells = (self.cells[place].strip() for place in self.span)
+        if renamed := [repr(name) for name, cell in zip(self.names, cells, strict=True) if name != cell]:
+            notes.append(f"{source}: columns with a repeated name or none are called {listed(renamed)}")
+        return notes
+
+
+def find_header(rows: Iterable[Sequence[Candidate]], named: Sequence[str], source: str) -> Candidate:
+    """The first row in which all the named columns stand, or failing that the likeliest, for `check_header` to refuse.
+
+    Each item of `rows` holds the ways to split one row. No more are taken than needed, so a stream need not wait.
+    """
+    wanted = {fold(name) for name in named}
+    first_rows: list[Candidate] = []
+    best, best_score = None, (0, 0)
+    for number, ways in enumerate(islice(rows, SEARCHED_ROWS if wanted else _GUESSING_ROWS)):
+        if number < _GUESSING_ROWS:
+            first_rows += ways
+        for way in ways:
+            found = len(wanted.intersection(map(fold, way.names))) if wanted else 0
+            # A lone cell may be a title that happens to be the column's name, so a fuller row just below beats it.
+            rival = best is not None and (way.start == best.start or best_score[1] == 1)
+            if found > best_score[0] or (found and rival and (found, way.filled) > best_score):
+                best, best_score = way, (found, way.filled)
+        if best and best_score[0] == len(wanted) and (best_score[1] > 1 or number >= best.start + _TITLE_REACH):
+            break
+    return best or _guess(first_rows, source)
+
+
+def _guess(rows: list[Candidate], source: str) -> Candidate:
+    """The first row that is about as wide as most, under the separator that splits the rows most evenly."""
+    rows = [row for row in rows if row.filled]
+    if not rows:
+        raise InputError(f"{source} is empty; it needs a header and rows")
+    shapes = Counter((row.separator, len(row.cells)) for row in rows)
+    usual = {separator: width for (separator, width), _ in sorted(shapes.items(), key=lambda s: (s[1], s[0][1]))}
+    separator, width = max(usual.items(), key=lambda shape: (shape[1] > 1, shapes[shape], shape[1], shape[0] == ","))
+    rows = [row for row in rows if row.separator == separator]
+    fullest = max(row.filled for row in rows if len(row.cells) == width)
+    return next(row for row in rows if 2 * row.filled > fullest or row.filled == fullest)
+
+
+def check_header(header: Candidate, named: Sequence[str], source: str) -> None:
+    """Refuse a header that is too wide or lacks a named column."""
+    check_width(len(header.span), source)
+    find = Finder(header.names, source)
+    for name in named:
+        if name not in find and any("\0" in cell for cell in header.cells):
+            raise InputError(f"{source} has NUL bytes in its header; if it is UTF-16, pass --encoding utf-16-le")
+        find(name)
+
+
+def totals_notes(last_row: Iterable[str | None], source: str) -> list[str]:
+    first = next((fold(cell) for cell in last_row if cell and cell.strip()), "")
+    if first.strip('": ') in ("total", "totals", "grand total", "sum"):
+        return [f"{source}: the last row looks like totals, but was read as data; remove it if so"]
+    return []

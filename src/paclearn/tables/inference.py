@@ -1,0 +1,236 @@
+"""Works out how to read each column, from the learning rows alone, and says what it had to assume."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import polars as pl
+
+from paclearn.tables.column import Column, declared_column
+from paclearn.tables.dates import Moment, parse_moment
+from paclearn.tables.names import listed
+from paclearn.tables.numerals import Numeral, parse_numeral
+from paclearn.tables.series import distinct, kind_of
+from paclearn.tables.spelling import MAYBE_MISSING, MISSING_CATEGORY, MISSING_NUMBER, TWO_WAY_NUMBER, category_key, fold
+
+_MOST_CELLS = 20_000  # Of a column that needs a close look; evenly spaced.
+_FEW_VALUES = 12
+_PADDED = r"^0[0-9]+(-[0-9]+)?$"
+_PLAIN_KEY = re.compile(r"true|false|-?[0-9]+")
+
+
+@dataclass
+class _Survey:
+    """What the cells of one text column could be."""
+
+    cells: dict[str, int] = field(default_factory=dict)
+    numerals: dict[str, Numeral] = field(default_factory=dict)
+    moments: dict[str, Moment] = field(default_factory=dict)
+    missing: set[str] = field(default_factory=set)
+
+    @classmethod
+    def of(cls, text: pl.Series) -> "_Survey":
+        if len(text) > _MOST_CELLS:
+            present = text.drop_nulls()
+            text = present.gather_every(len(present) // _MOST_CELLS + 1)
+        survey = cls()
+        texts, places = distinct(text)
+        for cell, count in sorted(zip(texts, np.bincount(places, minlength=len(texts)).tolist(), strict=True)):
+            if fold(cell) in MISSING_NUMBER:
+                survey.missing.add(fold(cell))
+                continue
+            survey.cells[cell] = count
+            if numeral := parse_numeral(cell):
+                survey.numerals[cell] = numeral
+            elif moment := parse_moment(cell):
+                survey.moments[cell] = moment
+        return survey
+
+    def count(self, texts: Iterable[str]) -> int:
+        return sum(self.cells[text] for text in texts)
+
+    def votes(self, parsed: Mapping[str, Numeral | Moment]) -> Counter[str]:
+        votes: Counter[str] = Counter()
+        for text, cell in parsed.items():
+            if cell.proves:
+                votes[cell.proves] += self.cells[text]
+        return votes
+
+    def suits(self, fitting: Mapping[str, object]) -> bool:
+        """Whether the cells that do not fit are strays, rather than categories such as "5 or more"."""
+        fit, total = self.count(fitting), self.count(self.cells)
+        if total - fit <= max(1, total // 100):
+            return fit >= max(1, 3 * (total - fit))
+        few_words = len(self.cells) - len(fitting) <= 3
+        return len(fitting) > _FEW_VALUES and (fit >= 0.8 * total or (few_words and fit >= 0.2 * total))
+
+
+class _Notes:
+    """Says each thing once, with the columns that it is true of. COL stands for a column's name."""
+
+    def __init__(self) -> None:
+        self._columns: dict[str, list[tuple[str, str | None]]] = {}
+
+    def add(self, name: str, statement: str, example: str | None = None) -> None:
+        self._columns.setdefault(statement, []).append((name, example))
+
+    def lines(self) -> list[str]:
+        lines = []
+        for statement, columns in self._columns.items():
+            names = listed([f"{name!r} (as in {seen[:40]!r})" if seen else repr(name) for name, seen in columns], 20)
+            cure = statement.replace("--kind COL", f"--kind {columns[0][0]}") if len(columns) == 1 else statement
+            lines.append(f"{'column' if len(columns) == 1 else 'columns'} {names}: {cure}")
+        return lines
+
+
+def infer_columns(
+    raw: pl.DataFrame, *, kinds: Mapping[str, str] | None = None, exact_text: bool = False
+) -> tuple[list[Column], list[str]]:
+    """A reading for each column of `raw`, and notes on those that are open to doubt.
+
+    Args:
+        raw: The learning rows, and no others.
+        kinds: What the user declared, by exact column name; see `KINDS`.
+        exact_text: Keep apart categories that differ by case or outer spaces.
+
+    The notes leave out what `Column.read` reports: unfit cells and merged spellings.
+    """
+    kinds = kinds or {}
+    plain, plain_points = _plain_number_columns(raw)
+    surveys = {
+        series.name: _Survey.of(series)
+        for series in raw
+        if series.dtype == pl.String and series.name not in plain and kinds.get(series.name) != "category"
+    }
+    # What the other columns prove settles a column whose own cells could all be read two ways.
+    habits = Counter({".": plain_points})
+    for survey in surveys.values():
+        for parsed in (survey.numerals, survey.moments):
+            if survey.suits(parsed):
+                habits.update(survey.votes(parsed))
+                habits["na"] += "na" in survey.missing
+    columns, notes = [], _Notes()
+    for series in raw:
+        name = series.name
+        kind = kinds.get(name) or kind_of(series.dtype) or ("number" if name in plain else None)
+        column = declared_column(name, kind or _text_kind(name, surveys[name], notes), exact_text)
+        if column.kind == "category":
+            column = _category_reading(column, series, habits, notes)
+        elif name in surveys:
+            settle = _number_reading if column.kind == "number" else _date_reading
+            column = settle(column, surveys[name], habits, notes)
+        columns.append(column)
+    return columns, notes.lines()
+
+
+def _plain_number_columns(raw: pl.DataFrame) -> tuple[set[str], int]:
+    """The text columns of bare numbers that need no closer look, and how many of their cells prove a decimal point."""
+    candidates = [
+        series
+        for series in raw
+        if series.dtype == pl.String
+        and series.cast(pl.Float64, strict=False).null_count() == series.null_count() < len(series)
+    ]
+    plain, points = set(), 0
+    batch = max(1, 2**21 // max(1, raw.height))
+    for start in range(0, len(candidates), batch):  # End to end, since wide tables pay for every call.
+        group = candidates[start : start + batch]
+        cells = pl.concat(group, rechunk=True)
+        padded, pointed, two_way = (
+            cells.str.contains(pattern).fill_null(False).to_numpy().reshape(len(group), -1).sum(axis=1)
+            for pattern in (_PADDED, r"\.", f"^{TWO_WAY_NUMBER}$")
+        )
+        clear = (padded == 0) & ((two_way == 0) | (pointed > two_way))
+        plain |= {series.name for series, is_clear in zip(group, clear, strict=True) if is_clear}
+        points += int((pointed - two_way)[clear].sum())
+    return plain, points
+
+
+def _text_kind(name: str, survey: _Survey, notes: _Notes) -> str:
+    if survey.suits(survey.numerals):
+        padded = next((text for text in survey.numerals if re.match(_PADDED, text.strip())), None)
+        if padded is None or not all(text.strip().isdigit() for text in survey.numerals):
+            return "number"
+        notes.add(name, "read as categories, since leading zeros suggest codes; or pass --kind COL=number", padded)
+    elif survey.suits(survey.moments):
+        return "date"
+    else:
+        for kind, fitting in (("number", survey.numerals), ("date", survey.moments)):
+            if fitting and 2 * survey.count(fitting) >= survey.count(survey.cells):
+                other = next(text for text in survey.cells if text not in fitting)
+                notes.add(
+                    name, f"read as categories, since not all cells are {kind}s; or pass --kind COL={kind}", other
+                )
+    return "category"
+
+
+def _number_reading(column: Column, survey: _Survey, habits: Counter[str], notes: _Notes) -> Column:
+    name, numerals = column.name, survey.numerals
+    signed = {numeral.sign: text for text, numeral in numerals.items() if numeral.sign}
+    percent = 2 * survey.count(text for text in numerals if numerals[text].sign == "%") > survey.count(numerals)
+    if percent:
+        notes.add(name, "read as percentages, so 12% is 12", signed["%"])
+    if currencies := sorted(signed.keys() - {"%"}):
+        several = "; there are several, and amounts were not converted" if len(currencies) > 1 else ""
+        notes.add(name, f"read as numbers without the currency sign{several}", signed[currencies[0]])
+    if column.thousands:  # The user has named the marks.
+        return replace(column, percent=percent)
+    votes = survey.votes(numerals)
+    evidence = votes or habits
+    decimal = "," if evidence[","] > evidence["."] else "."
+    mark, other = ("point", "comma") if decimal == "." else ("comma", "point")
+    two_way = next((text for text, numeral in numerals.items() if numeral.two_way), None)
+    grouped = next((text for text in numerals if ("," if decimal == "." else ".") in text), None)
+    if len(votes) > 1:
+        notes.add(name, "has both decimal points and decimal commas; check the cells, or pass --kind COL=category")
+        return replace(column, decimal=decimal, percent=percent)
+    if two_way and not votes:
+        statement = f"could have thousands marks or decimal marks; read with a decimal {mark}"
+        notes.add(name, f"{statement}; or pass --kind COL=number:{other}", two_way)
+    elif votes[","]:
+        notes.add(name, "read as numbers with a decimal comma; or pass --kind COL=category")
+    elif grouped:
+        notes.add(name, "read as numbers with thousands commas; or pass --kind COL=category", grouped)
+    else:
+        decimal = "."  # Whole numbers say nothing of how fractions will be written.
+    return replace(column, decimal=decimal, thousands=grouped is not None, percent=percent)
+
+
+def _date_reading(column: Column, survey: _Survey, habits: Counter[str], notes: _Notes) -> Column:
+    votes = survey.votes(survey.moments)
+    two_way = next((text for text, moment in survey.moments.items() if moment.two_way), None)
+    if column.date_order or not (votes or two_way):
+        return column
+    if len(votes) > 1:
+        statement = "has dates with the day first and with the month first, so those that could be either are missing"
+        notes.add(column.name, f"{statement}; or pass --kind COL=date:dmy or date:mdy", two_way)
+        return column
+    evidence = votes or habits
+    day_first = (evidence["dmy"], habits[","]) > (evidence["mdy"], habits["."])
+    order, first, other = ("dmy", "day", "mdy") if day_first else ("mdy", "month", "dmy")
+    if not votes:
+        statement = f"could have the day or the month first; read with the {first} first"
+        notes.add(column.name, f"{statement}; or pass --kind COL=date:{other}", two_way)
+    return replace(column, date_order=order)
+
+
+def _category_reading(column: Column, raw: pl.Series, habits: Counter[str], notes: _Notes) -> Column:
+    texts = sorted(set(distinct(raw.unique() if raw.dtype == pl.String else raw)[0]) - {""})
+    keys = {category_key(text): text for text in texts}
+    if column.exact_text and keys and len(keys) == len(texts) and all(map(_PLAIN_KEY.fullmatch, keys)):
+        return replace(column, exact_text=False)  # Nothing to keep apart, and True or 1.0 should match in any format.
+    missing = set(MISSING_CATEGORY)
+    if "na" in keys and habits["na"] and not raw.null_count():
+        missing.add("na")
+        notes.add(column.name, "NA is read as missing, as it is among this table's numbers")
+    elif doubtful := sorted(keys.keys() & MAYBE_MISSING):
+        notes.add(
+            column.name, "read as a category, not as missing; empty the cells that are missing", keys[doubtful[0]]
+        )
+    if stray := next((text for key, text in keys.items() if key.endswith(".") and key[:-1] in keys), None):
+        notes.add(column.name, "has categories that differ only by a final period, and stay apart", stray)
+    if column.exact_text:
+        missing |= {text for text in texts if fold(text) in missing}
+    return column if missing == MISSING_CATEGORY else replace(column, missing=tuple(missing))

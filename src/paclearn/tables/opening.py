@@ -1,0 +1,119 @@
+"""Opens a file, a pipe or a folder as a table."""
+
+import os
+import shutil
+import tempfile
+import weakref
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+from paclearn._base.errors import InputError
+from paclearn._base.files import PathLike
+from paclearn.tables.csv_file import open_csv
+from paclearn.tables.csv_lines import codec_name, decoding
+from paclearn.tables.names import Finder
+from paclearn.tables.parquet_file import open_parquet
+from paclearn.tables.table import Sheet, Table
+from paclearn.tables.workbook import open_workbook
+
+_FOLDER_SUFFIXES = (".csv", ".tsv", ".parquet", ".pq")
+_SIGNATURES = {b"PAR1\x15": "parquet", b"PK\x03\x04": "workbook", b"\xd0\xcf\x11\xe0": "workbook"}
+_SUFFIXES = {".parquet": "parquet", ".pq": "parquet", ".xlsx": "workbook"}
+_COMPRESSED = (b"\x1f\x8b", b"\x28\xb5\x2f\xfd", b"\xfd7zXZ")
+
+
+def open_table(path: PathLike, *, named: Sequence[str] = (), encoding: str = "utf-8") -> Table:
+    """Open a CSV, TSV, Parquet or xlsx file, or a folder of CSV and Parquet files.
+
+    Args:
+        path: The file or folder; "-" is standard input.
+        named: Columns that must be there. The header is the first row that holds them all.
+        encoding: The encoding of text files.
+    """
+    source, codec = os.fspath(path), codec_name(encoding)
+    with refusing_unreadable(source):
+        if source == "-" or not os.path.isdir(path):
+            return Table([open_file(path, named, codec)[0]], source)
+        files = _files_in(Path(path))
+        table = Table([open_file(file, named, codec)[0] for file in files], source)
+    if any("=" in folder for file in files for folder in file.relative_to(path).parts[:-1]):
+        table.notes.append(f"{source}: folder names such as KEY=VALUE are not read as columns")
+    return table
+
+
+@contextmanager
+def refusing_unreadable(source: str) -> Iterator[None]:
+    try:
+        yield
+    except FileNotFoundError as error:
+        raise InputError(f"there is no file {error.filename or source}; check the path") from error
+    except OSError as error:
+        raise InputError(f"cannot read {error.filename or source}: {error.strerror or error}") from error
+
+
+def _files_in(folder: Path) -> list[Path]:
+    files = sorted(
+        file
+        for file in folder.rglob("*")
+        if file.suffix.lower() in _FOLDER_SUFFIXES
+        and not file.is_dir()
+        and not any(part.startswith((".", "_")) for part in file.relative_to(folder).parts)
+    )
+    if not files:
+        raise InputError(f"the folder {folder} holds no CSV or Parquet files; name a file, or another folder")
+    return files
+
+
+def file_format(start: bytes, source: str) -> str:
+    """One of "parquet", "workbook" and "csv", by a file's first bytes or else its extension."""
+    suffix = Path(source).suffix.lower()
+    if not start:
+        raise InputError(f"{source} is empty; it needs a header and rows")
+    if start.startswith(_COMPRESSED) or suffix == ".zip":
+        raise InputError(f"{source} is compressed; unpack it first")
+    signed = (name for signature, name in _SIGNATURES.items() if start.startswith(signature))
+    return next(signed, _SUFFIXES.get(suffix, "csv"))
+
+
+def open_file(path: PathLike, named: Sequence[str], codec: str, stream: IO[bytes] | None = None) -> tuple[Sheet, int]:
+    """One file, and the number by which a user knows its first row of data (in Parquet and xlsx)."""
+    source = "standard input" if path == "-" else os.fspath(path)
+    if stream is not None:
+        path = _Spool(stream, "wb")
+    elif path == "-" or not os.path.isfile(path):  # A pipe can be read only once.
+        with open(0 if path == "-" else path, "rb", closefd=path != "-") as pipe:
+            path = _Spool(pipe, "wb")
+    else:
+        path = os.path.realpath(path)  # Workers have their own current folder and their own /dev/stdin.
+    with open(path, "rb") as file:
+        kind = file_format(file.read(8), source)
+    if kind == "workbook":
+        return open_workbook(path, named, source)
+    if kind == "parquet":
+        sheet = open_parquet(path, source)
+        find = Finder(list(sheet.schema), source)
+        for name in named:
+            find(name)
+        return sheet, 1
+    if codec != "utf-8":
+        with decoding(source, codec), open(path, encoding=codec, newline="") as text:
+            path = _Spool(text, "w", encoding="utf-8", newline="")
+    return open_csv(path, named, source), 1
+
+
+class _Spool(os.PathLike[str]):
+    """A temporary copy of a stream. It lasts while this process refers to it; a pickle of it is just its path."""
+
+    def __init__(self, stream: IO[Any], mode: str, **options: Any) -> None:
+        descriptor, self._path = tempfile.mkstemp(prefix="paclearn-")
+        weakref.finalize(self, Path(self._path).unlink, missing_ok=True)
+        with open(descriptor, mode, **options) as copy:
+            shutil.copyfileobj(stream, copy)
+
+    def __fspath__(self) -> str:
+        return self._path
+
+    def __reduce__(self) -> tuple[type[str], tuple[str]]:
+        return str, (self._path,)

@@ -1,0 +1,75 @@
+"""A table as a stream of rows of text."""
+
+import io
+import os
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+from paclearn._base.files import PathLike
+from paclearn.tables.csv_lines import CsvLines, codec_name, decoding
+from paclearn.tables.names import Finder
+from paclearn.tables.opening import file_format, open_file, open_table, refusing_unreadable
+from paclearn.tables.series import as_text
+from paclearn.tables.table import Table
+
+Row = tuple[int, list[str]]
+
+
+class Rows:
+    """Iterates once over `(line_number, cells)`, with one cell for each name; a missing cell is "".
+
+    Attributes:
+        names: The columns' names.
+        notes: What to say aloud about the input.
+    """
+
+    def __init__(self, names: list[str], notes: list[str], rows: Iterator[Row], source: str) -> None:
+        self.names, self.notes = names, notes
+        self._rows = rows
+        self._find = Finder(names, source)
+
+    def find(self, name: str) -> str:
+        """As `Table.find`."""
+        return self._find(name)
+
+    def __iter__(self) -> Iterator[Row]:
+        return self._rows
+
+
+@contextmanager
+def open_rows(path: PathLike, *, named: Sequence[str] = (), encoding: str = "utf-8") -> Iterator[Rows]:
+    """Open what `open_table` opens. CSV rows come as soon as they arrive, in constant memory."""
+    source, codec = "standard input" if path == "-" else os.fspath(path), codec_name(encoding)
+    if path != "-" and os.path.isdir(path):
+        yield _table_rows(open_table(path, named=named, encoding=encoding), 1, source)
+        return
+    with ExitStack() as stack:
+        with refusing_unreadable(source), decoding(source, codec):
+            stream: Any = sys.stdin.buffer if path == "-" else stack.enter_context(open(path, "rb"))
+            if not hasattr(stream, "peek"):
+                stream = io.BufferedReader(stream)
+            if file_format(stream.peek(8), source) == "csv":
+                text = io.TextIOWrapper(stream, encoding=codec, newline="")
+                stack.callback(text.detach)
+                lines = CsvLines(text, named, source)
+                rows = Rows(lines.header.names, lines.header.notes(source), _decoded(lines, source, codec), source)
+            else:
+                sheet, first = open_file(path, named, codec, None if os.path.isfile(path) else stream)
+                rows = _table_rows(Table([sheet], source), first, source)
+        yield rows
+
+
+def _decoded(lines: CsvLines, source: str, codec: str) -> Iterator[Row]:
+    with decoding(source, codec):
+        yield from lines.rows()
+
+
+def _table_rows(table: Table, first: int, source: str) -> Rows:
+    def cells() -> Iterator[list[str]]:
+        for partition in table.partitions:
+            for frame in partition.read(table.names).iter_slices(2**18 // len(table.names)):
+                yield from map(list, zip(*(as_text(series).fill_null("").to_list() for series in frame), strict=True))
+
+    return Rows(table.names, table.notes, enumerate(cells(), first), source)

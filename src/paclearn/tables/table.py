@@ -1,0 +1,192 @@
+"""A table of raw cells, in partitions that can be read on their own, in any process."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Protocol
+
+import numpy as np
+import polars as pl
+from numpy.typing import ArrayLike, NDArray
+
+from paclearn._base import progress
+from paclearn._base.errors import InputError
+from paclearn._base.workers import Mapper, thread_map
+from paclearn.tables.arrays import raw_series
+from paclearn.tables.names import Finder
+from paclearn.tables.series import as_text
+
+PARTITION_CELLS = 2**23
+
+
+def partition_rows(width: int) -> int:
+    return max(1, PARTITION_CELLS // max(1, width))
+
+
+class Piece(Protocol):
+    """Some rows of one source."""
+
+    @property
+    def rows(self) -> int: ...
+
+    def read(self, places: Sequence[int]) -> list[pl.Series]:
+        """The columns at these places, which are distinct and at least one."""
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """One opened source: a file, or a frame."""
+
+    source: str
+    schema: Mapping[str, pl.DataType]
+    pieces: Sequence[Piece]
+    notes: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class _Slice:
+    frame: pl.DataFrame
+
+    @property
+    def rows(self) -> int:
+        return self.frame.height
+
+    def read(self, places: Sequence[int]) -> list[pl.Series]:
+        return [self.frame.to_series(place) for place in places]
+
+
+def memory_sheet(frame: pl.DataFrame, source: str, notes: Iterable[str] = ()) -> Sheet:
+    pieces = [_Slice(rows) for rows in frame.iter_slices(partition_rows(frame.width))]
+    return Sheet(source, frame.schema, pieces, list(notes))
+
+
+@dataclass(frozen=True, eq=False)
+class Partition:
+    """Consecutive rows of a table. It can be pickled; a worker must see the file at the same path.
+
+    Attributes:
+        offset: The position of its first row in the whole input.
+        rows: How many rows it has; at least one.
+    """
+
+    offset: int
+    rows: int
+    _piece: Piece = field(repr=False)
+    _places: Mapping[str, int] = field(repr=False)
+    _schema: Mapping[str, pl.DataType] = field(repr=False)
+
+    def read(self, names: Iterable[str]) -> pl.DataFrame:
+        """The raw cells of these columns, named as in `Table.names`."""
+        names = list(dict.fromkeys(names))
+        columns = self._piece.read([self._places[name] for name in names]) if names else []
+        return pl.DataFrame(
+            {name: _as_type(series, self._schema[name]) for name, series in zip(names, columns, strict=True)}
+        )
+
+
+def _as_type(series: pl.Series, dtype: pl.DataType) -> pl.Series:
+    return series if series.dtype == dtype else as_text(series) if dtype == pl.String else series.cast(dtype)
+
+
+class Table:
+    """Raw cells, from `open_table` or `frame_table`. No cell's type or value depends on another row.
+
+    Attributes:
+        names: The columns' names, all distinct.
+        schema: Their raw types.
+        rows: The number of rows.
+        partitions: The rows, in order.
+        notes: What to say aloud about the input.
+    """
+
+    def __init__(self, sheets: Sequence[Sheet], source: str) -> None:
+        self.names = list(sheets[0].schema)
+        self.notes = [note for sheet in sheets for note in sheet.notes]
+        self._source = source
+        self._find = Finder(self.names, source)
+        layouts = [_layout(sheet, sheets[0]) for sheet in sheets]
+        types = [list(sheet.schema.values()) for sheet in sheets]
+        self.schema = {
+            name: _common_type({dtypes[layout[name]] for dtypes, layout in zip(types, layouts, strict=True)})
+            for name in self.names
+        }
+        self.partitions: list[Partition] = []
+        self.rows = 0
+        for sheet, layout in zip(sheets, layouts, strict=True):
+            for piece in sheet.pieces:
+                self.partitions.append(Partition(self.rows, piece.rows, piece, layout, self.schema))
+                self.rows += piece.rows
+
+    def find(self, name: str) -> str:
+        """The column that `name` means: an exact match, or else one regardless of case and outer spaces."""
+        return self._find(name)
+
+    def take(self, positions: ArrayLike, names: Iterable[str], mapper: Mapper | None = None) -> pl.DataFrame:
+        """The raw rows at these positions, in their order. Reads a partition at a time, and only those needed."""
+        wanted, names = np.asarray(positions, dtype=np.int64), list(names)
+        if not len(wanted) or not names:
+            return pl.DataFrame(schema={name: self.schema[name] for name in names})
+        if wanted.min() < 0 or wanted.max() >= self.rows:
+            raise IndexError(f"positions must lie from 0 to {self.rows - 1}")
+        order = None if np.all(wanted[1:] >= wanted[:-1]) else np.argsort(wanted, kind="stable")
+        rising = wanted if order is None else wanted[order]
+        shares = np.split(rising, np.searchsorted(rising, [part.offset for part in self.partitions[1:]]))
+        tasks = [(part, share, names) for part, share in zip(self.partitions, shares, strict=True) if len(share)]
+        frames = progress.track((mapper or thread_map)(_take_from, tasks), "Reading rows", len(tasks))
+        frame = pl.concat(list(frames), rechunk=False)
+        if order is None:
+            return frame
+        ranks = np.empty_like(order)
+        ranks[order] = np.arange(len(order))
+        return frame[ranks]
+
+    def with_column(self, name: str, values: object) -> "Table":
+        """This table, in memory, with one more column."""
+        series = raw_series(name, values)
+        if len(series) != self.rows:
+            raise InputError(f"{name} has {len(series):,} values for {self.rows:,} rows; give one for each row")
+        if name in self.schema:
+            raise InputError(f"{self._source} already has a column {name!r}; choose another name")
+        parts = [part.read(self.names) for part in self.partitions] or [pl.DataFrame(schema=self.schema)]
+        frame = pl.concat(parts, rechunk=False).hstack([series])
+        return Table([memory_sheet(frame, self._source, self.notes)], self._source)
+
+
+def _take_from(task: tuple[Partition, NDArray[np.int64], list[str]]) -> pl.DataFrame:
+    partition, positions, names = task
+    frame = partition.read(names)[positions - partition.offset]
+    if 2 * frame.height > partition.rows:
+        return frame
+    # Gathered texts of over 12 bytes still point into the whole partition's buffers, and would keep them alive.
+    return pl.DataFrame({series.name: _own_copy(series) for series in frame})
+
+
+def _own_copy(series: pl.Series) -> pl.Series:
+    if series.dtype != pl.String or series.estimated_size() <= 12:
+        return series
+    return pl.Series(series.name, series.to_list(), pl.String)
+
+
+def _layout(sheet: Sheet, first: Sheet) -> dict[str, int]:
+    """Where each of the first sheet's columns stands in this one."""
+    places = {name: place for place, name in enumerate(sheet.schema)}
+    if sheet.schema.keys() == first.schema.keys():
+        return places
+    for one, other in ((first, sheet), (sheet, first)):
+        find = Finder(list(other.schema), other.source)
+        if lacking := [name for name in one.schema if name not in find]:
+            raise InputError(
+                f"{one.source} has a column {lacking[0]!r} but {other.source} has none; "
+                "the files of a folder need the same columns"
+            )
+    find = Finder(list(places), sheet.source)
+    return {name: places[find(name)] for name in first.schema}
+
+
+def _common_type(dtypes: set[pl.DataType]) -> pl.DataType:
+    """A type for a column whose files disagree. Text can stand for anything."""
+    dtypes = {dtype for dtype in dtypes if dtype != pl.Null} or dtypes
+    if len(dtypes) == 1:
+        return dtypes.pop()
+    if all(dtype.is_integer() and dtype not in (pl.UInt64, pl.Int128) for dtype in dtypes):
+        return pl.Int64()
+    return pl.Float64() if all(dtype.is_integer() or dtype == pl.Float64 for dtype in dtypes) else pl.String()
