@@ -1,6 +1,10 @@
-"""The frequency test that every "with probability 1 - delta" theorem is put to."""
+"""The tests that a "with probability 1 - delta" theorem is put to: by frequency, or by summing an exact law."""
 
+import math
 from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
 
 from paclearn.bounds import allowed_violations
 from paclearn.lab.experiment import Comparison
@@ -38,4 +42,26 @@ def failure_shares(
         [int(count) / runs for count in violations],
         [allowed_violations(runs, chance, 1e-6 / len(x)) / runs for chance in deltas],
         log_x=log_x,
+    )
+
+
+def failure_chances(
+    title: str, x_label: str, x: Sequence[float] | Sequence[str], chances: Sequence[float], delta: float
+) -> Comparison:
+    """Set a chance of failure that was computed exactly, in each case, beside delta."""
+    return Comparison(title, x_label, "exact chance of failure", x, [float(c) for c in chances], [delta] * len(x))
+
+
+def binomial_law(m: int, p: float) -> NDArray[np.float64]:
+    """P(Binomial(m, p) = k) for k = 0 to m and 0 < p < 1. It shares no code with the bounds that it tests."""
+    k = np.arange(m + 1)
+    log_factorials = np.array([math.lgamma(n + 1) for n in range(m + 1)])
+    log_ways = log_factorials[m] - log_factorials - log_factorials[::-1]
+    return np.exp(log_ways + k * math.log(p) + (m - k) * math.log1p(-p))
+
+
+def trinomial_law(m: int, p: float, q: float) -> NDArray[np.float64]:
+    """At [a, b], the chance that m draws bring a outcomes of probability p and b of probability q; p + q < 1."""
+    return (
+        np.array([np.pad(binomial_law(m - a, q / (1 - p)), (0, a)) for a in range(m + 1)]) * binomial_law(m, p)[:, None]
     )

@@ -1,0 +1,197 @@
+"""Certificates from held-out rows (CERT-1, 6, 10, 12, 14, 15 and 16)."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+import numpy as np
+
+from paclearn import bounds
+from paclearn.lab.experiment import Comparison, Run, experiment
+from paclearn.lab.frequency import binomial_law, failure_chances, failure_shares, trinomial_law
+
+Limit = Callable[[int, int, float], float]
+
+
+@experiment("binomial-limits", "CERT-1")
+def binomial_limits(
+    run: Run,
+    *,
+    m: int = 100,
+    delta: float = 0.05,
+    upper: Limit = bounds.binomial_upper,
+    lower: Limit = bounds.binomial_lower,
+) -> list[Comparison]:
+    """Sum the chance of every count of errors whose limit misses the true error.
+
+    Where the true error is the upper limit for some count, that chance reaches delta: no smaller limit is valid.
+    """
+    highs, lows = (np.array([limit(k, m, delta) for k in range(m + 1)]) for limit in (upper, lower))
+    errors = np.linspace(0.005, 0.995, 199).tolist()
+    laws = [binomial_law(m, p) for p in errors]
+    too_low = [law[highs < p].sum() for p, law in zip(errors, laws, strict=True)]
+    too_high = [law[lows > p].sum() for p, law in zip(errors, laws, strict=True)]
+    counts = [k for k in range(m // 2 + 1) if 0 < highs[k] < 1]
+    at_limit = [float(binomial_law(m, highs[k])[: k + 1].sum()) for k in counts]
+    return [
+        failure_chances("The upper limit holds", "true error", errors, too_low, delta),
+        failure_chances("The lower limit holds", "true error", errors, too_high, delta),
+        Comparison(
+            "The upper limit cannot be lowered",
+            "errors",
+            "chance of so few, at the limit",
+            counts,
+            at_limit,
+            [delta] * len(counts),
+            "equal",
+            tolerance=1e-7,
+        ),
+    ]
+
+
+@experiment("kl-inverse", "CERT-6")
+def kl_inverse(
+    run: Run, *, m: int = 100, delta: float = 0.05, bound: Callable[[float, float], float] = bounds.kl_upper
+) -> list[Comparison]:
+    """Bound a mean of losses in {0, 1}, and in {0, 1/2, 1}, and set the bound beside Hoeffding's."""
+    budget = -np.log(delta) / m
+    means = np.arange(2 * m + 1) / (2 * m)
+    limits = np.array([bound(q, budget) for q in means])
+    truths = np.linspace(0.01, 0.99, 99).tolist()
+    whole = [binomial_law(m, p)[limits[::2] < p].sum() for p in truths]
+    halves = [binomial_law(2 * m, p)[limits < p].sum() for p in truths]  # Each loss is the mean of two coins.
+    hoeffding = (means + np.sqrt(budget / 2)).tolist()
+    return [
+        failure_chances("It holds for losses of 0 or 1", "expected loss", truths, whole, delta),
+        failure_chances("It holds for losses of 0, 1/2 or 1", "expected loss", truths, halves, delta),
+        Comparison("It is below Hoeffding's bound", "mean loss", "bound", means.tolist(), limits.tolist(), hoeffding),
+    ]
+
+
+@experiment("class-rates", "CERT-10")
+def class_rates(
+    run: Run,
+    *,
+    m: int = 400,
+    runs: int = 1500,
+    delta: float = 0.05,
+    bound: Callable[..., bounds.ClassBounds] = bounds.class_bounds,
+) -> list[Comparison]:
+    """Bound recall, specificity and precision together, for a class that goes from often absent to common."""
+    recall, specificity = 0.7, 0.8
+
+    def fails(share: float, rng: np.random.Generator) -> bool:
+        cells = np.array([recall, 1 - recall, 1 - specificity, specificity]) * [share, share, 1 - share, 1 - share]
+        tp, fn, fp, tn = rng.multinomial(m, cells)
+        least = bound(true_positives=tp, false_negatives=fn, false_positives=fp, true_negatives=tn, delta=delta)
+        precision = cells[0] / (cells[0] + cells[2])
+        return least.recall > recall or least.specificity > specificity or least.precision > precision
+
+    shares = [0.002, 0.02, 0.1, 0.5]
+    violations = [sum(run.repeat(partial(fails, share), runs)) for share in shares]
+    return [
+        failure_shares("All three hold together", "share of the class", shares, violations, runs, delta, log_x=True)
+    ]
+
+
+@experiment("many-candidates", "CERT-12")
+def many_candidates(
+    run: Run,
+    *,
+    m: int = 300,
+    runs: int = 600,
+    delta: float = 0.05,
+    union: Callable[[Sequence[int], int, float], list[float]] = bounds.union_upper,
+    sequence: Callable[[Sequence[int], int, float, float], int] = bounds.fixed_sequence,
+) -> list[Comparison]:
+    """Score candidates that are all equally good, and keep the one that looks best.
+
+    For the fixed sequence the goal lies just below their true error, so to accept any of them is a mistake.
+    """
+    error = 0.2
+
+    def failures(count: int, rng: np.random.Generator) -> tuple[bool, bool]:
+        errors = rng.binomial(m, error, count).tolist()
+        return min(union(errors, m, delta)) < error, sequence(errors, m, error - 1e-6, delta) > 0
+
+    counts = [1, 3, 10, 30, 100]
+    by_union, by_sequence = np.transpose([np.sum(run.repeat(partial(failures, n), runs), axis=0) for n in counts])
+    return [
+        failure_shares("The best of the union's bounds holds", "candidates", counts, by_union, runs, delta, log_x=True),
+        failure_shares("The sequence accepts no bad model", "candidates", counts, by_sequence, runs, delta, log_x=True),
+    ]
+
+
+@experiment("grouped-rows", "CERT-14")
+def grouped_rows(
+    run: Run,
+    *,
+    groups: int = 60,
+    runs: int = 250,
+    delta: float = 0.05,
+    kl: Callable[..., float] = bounds.group_upper,
+    betting: Callable[..., float] = bounds.group_betting_upper,
+) -> list[Comparison]:
+    """Draw groups of 20 rows whose errors go from nearly independent to nearly all or nothing."""
+    error, size = 0.2, 20
+
+    def failures(correlation: float, rng: np.random.Generator) -> tuple[bool, bool]:
+        likeness = 1 / correlation - 1
+        rates = rng.binomial(size, rng.beta(error * likeness, (1 - error) * likeness, groups)) / size
+        return kl(rates, delta) < error, betting(rates, delta) < error
+
+    cases = [0.01, 0.3, 0.6, 0.95]
+    by_kl, by_betting = np.transpose([np.sum(run.repeat(partial(failures, c), runs), axis=0) for c in cases])
+    return [
+        failure_shares("The kl form holds", "correlation within a group", cases, by_kl, runs, delta),
+        failure_shares("The betting form holds", "correlation within a group", cases, by_betting, runs, delta),
+    ]
+
+
+@experiment("two-classifiers", "CERT-15")
+def two_classifiers(
+    run: Run,
+    *,
+    m: int = 60,
+    delta: float = 0.05,
+    difference: Callable[[int, int, int, float], float] = bounds.difference_upper,
+    winner: Callable[[int, int, float], bool] = bounds.sign_test,
+) -> list[Comparison]:
+    """Sum the trinomial law of the rows on which just one of two classifiers errs."""
+    limits, wins = np.ones((m + 1, m + 1)), np.zeros((m + 1, m + 1), dtype=bool)
+    for a in range(m + 1):
+        for b in range(m + 1 - a):
+            limits[a, b], wins[a, b] = difference(a, b, m, delta), winner(a, b, delta)
+    second = 0.05
+    firsts = np.linspace(0.02, 0.9, 23).tolist()
+    missed = [trinomial_law(m, p, second)[limits < p - second].sum() for p in firsts]
+    ties = np.linspace(0.02, 0.48, 24).tolist()
+    crowned = [trinomial_law(m, p, p)[wins].sum() for p in ties]
+    return [
+        failure_chances("The bound on the difference holds", "chance that only the first errs", firsts, missed, delta),
+        failure_chances("Neither of two equals wins", "chance that only the first errs", ties, crowned, delta),
+    ]
+
+
+@experiment("planned-power", "CERT-16")
+def planned_power(
+    run: Run,
+    *,
+    epsilon: float = 0.1,
+    expected_error: float = 0.05,
+    power: float = 0.8,
+    delta: float = 0.05,
+    planner: Callable[..., tuple[int, int]] = bounds.holdout_rows,
+) -> list[Comparison]:
+    """At each sample size, sum the chance that the certificate reaches its goal. It rises in a sawtooth."""
+    first, stable = planner(epsilon, delta, expected_error=expected_error, power=power)
+
+    def success(m: int) -> float:
+        forgiven = next(k for k in range(m + 1) if bounds.binomial_upper(k, m, delta) > epsilon)
+        return float(binomial_law(m, expected_error)[:forgiven].sum())
+
+    enough, too_few = sorted({first, *range(stable, stable * 3 // 2 + 1)}), sorted({*range(first), stable - 1})
+    x, y = "held-out rows", "chance of success"
+    return [
+        Comparison("The plan has its power", x, y, enough, [*map(success, enough)], [power] * len(enough), "at least"),
+        Comparison("No smaller plan has", x, y, too_few, [*map(success, too_few)], [power] * len(too_few)),
+    ]

@@ -1,0 +1,133 @@
+"""The tail inequalities, against laws whose tails are known exactly (PROB-1 to PROB-4)."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from paclearn import bounds
+from paclearn.lab.experiment import Comparison, Run, experiment
+from paclearn.lab.frequency import binomial_law, failure_chances
+
+
+@experiment("markov-chebyshev", "PROB-1")
+def markov_chebyshev(
+    run: Run,
+    *,
+    markov: Callable[[float, float], float] = bounds.markov_tail,
+    reverse_markov: Callable[[float, float], float] = bounds.reverse_markov_tail,
+    chebyshev: Callable[[float, float], float] = bounds.chebyshev_tail,
+) -> list[Comparison]:
+    """Sum the tails of a random law on [0, 1], then of the laws on two or three points that meet each bound."""
+    values, mass = run.rng.random(30), run.rng.dirichlet(np.ones(30))
+    mean = float(mass @ values)
+    variance = float(mass @ (values - mean) ** 2)
+    levels = np.linspace(0.05, 0.95, 19).tolist()
+    above = [float(mass[values >= a].sum()) for a in levels]
+    away = [float(mass[abs(values - mean) >= a].sum()) for a in levels]
+    share, a = 0.2, 0.5
+    extremes = [markov(share * a, a), reverse_markov(a + share * (1 - a), a), chebyshev(share * a * a, a)]
+    return [
+        Comparison("Markov's bound", "a", "P(X >= a)", levels, above, [markov(mean, a) for a in levels]),
+        Comparison(
+            "Markov's bound, reversed",
+            "a",
+            "P(X > a)",
+            levels,
+            [float(mass[values > a].sum()) for a in levels],
+            [reverse_markov(mean, a) for a in levels],
+            "at least",
+        ),
+        Comparison(
+            "Chebyshev's bound", "a", "P(|X - mean| >= a)", levels, away, [chebyshev(variance, a) for a in levels]
+        ),
+        Comparison(
+            "Each bound is met by some law",
+            "law",
+            "tail",
+            ["Markov, on {0, a}", "reversed, on {a, 1}", "Chebyshev, on {-a, 0, a}"],
+            [share] * 3,
+            extremes,
+            "equal",
+        ),
+    ]
+
+
+@experiment("hoeffding", "PROB-2")
+def hoeffding(
+    run: Run,
+    *,
+    m: int = 60,
+    delta: float = 0.05,
+    tail: Callable[[int, float], float] = bounds.hoeffding_tail,
+    rows: Callable[[float, float], int] = bounds.hoeffding_rows,
+) -> list[Comparison]:
+    """Sum the binomial tails of a fair coin, which has the largest variance that the bound must cover."""
+    heads = range(m // 2 + 1, m + 1)
+    gaps = [k / m - 0.5 for k in heads]
+    law = binomial_law(m, 0.5)
+    exact = [float(law[k:].sum()) for k in heads]
+
+    def miss(radius: float) -> float:
+        count = rows(radius, delta)
+        return binomial_law(count, 0.5)[abs(np.arange(count + 1) / count - 0.5) > radius].sum()
+
+    radii = [0.02, 0.05, 0.1, 0.2]
+    return [
+        Comparison("Hoeffding's bound", "t", "P(mean >= p + t)", gaps, exact, [tail(m, t) for t in gaps], log_y=True),
+        failure_chances("The sample size is enough", "radius", radii, [miss(radius) for radius in radii], delta),
+    ]
+
+
+@experiment("chernoff", "PROB-3")
+def chernoff(
+    run: Run,
+    *,
+    m: int = 200,
+    p: float = 0.1,
+    kl: Callable[[int, float, float], float] = bounds.kl_tail,
+    upper: Callable[[int, float, float], float] = bounds.chernoff_upper_tail,
+    lower: Callable[[int, float, float], float] = bounds.chernoff_lower_tail,
+) -> list[Comparison]:
+    """Sum both tails of a biased coin. They lie below the kl form, and that lies below the multiplicative forms."""
+    law = binomial_law(m, p)
+    counts = range(min(m, round(3 * m * p)) + 1)
+    means = [k / m for k in counts]
+    exact = [float(law[k:].sum() if k / m >= p else law[: k + 1].sum()) for k in counts]
+    sharp = [kl(m, p, q) for q in means]
+    classical = [upper(m, p, q / p - 1) if q >= p else lower(m, p, 1 - q / p) for q in means]
+    return [
+        Comparison("The kl form bounds the tail", "q", "chance of q or beyond", means, exact, sharp, log_y=True),
+        Comparison("The multiplicative forms are looser", "q", "bound", means, sharp, classical, log_y=True),
+    ]
+
+
+@experiment("union-budget", "PROB-4")
+def union_budget(
+    run: Run,
+    *,
+    m: int = 300,
+    p: float = 0.3,
+    delta: float = 0.05,
+    share: Callable[[float, int], float] = bounds.delta_share,
+    miss: Callable[[int, float], float] = bounds.miss_chance,
+) -> list[Comparison]:
+    """Certify one classifier after another, each on fresh rows with its share of delta, and see if any claim fails."""
+    law = binomial_law(m, p)
+    claims = list(range(1, 21))
+    budgets = [share(delta, i) for i in claims]
+    each = [sum(law[k] for k in range(int(m * p) + 1) if bounds.binomial_upper(k, m, b) < p) for b in budgets]
+    so_far = (1 - np.cumprod(1 - np.array(each))).tolist()
+    draws = [1, 3, 10, 30, 100]
+    missed = [(1 - p) ** count for count in draws]
+    return [
+        failure_chances("All the claims hold together", "claims made", claims, so_far, delta),
+        Comparison(
+            "An event is soon seen",
+            "draws",
+            "chance of no sight",
+            draws,
+            missed,
+            [miss(n, p) for n in draws],
+            log_y=True,
+        ),
+    ]

@@ -1,0 +1,71 @@
+"""Certificates that may be looked at after every row (CERT-8 and CERT-9)."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from paclearn import bounds
+from paclearn.lab.experiment import Comparison, Run, experiment
+from paclearn.lab.frequency import failure_chances
+
+Limit = Callable[[int, int, float], float]
+
+
+@experiment("anytime", "CERT-8")
+def anytime(
+    run: Run,
+    *,
+    rows: int = 1000,
+    delta: float = 0.05,
+    upper: Limit = bounds.anytime_upper,
+    lower: Limit = bounds.anytime_lower,
+) -> list[Comparison]:
+    """Follow the law of the error count row by row, and sum the chance that the interval has ever missed."""
+
+    def ever_missed(p: float) -> list[float]:
+        alive, least, most, chances = np.ones(1), 0, 0, []
+        for m in range(1, rows + 1):
+            alive = np.convolve(alive, [1 - p, p])
+            # The counts whose interval holds p form a range, and each end moves up by at most one with each row.
+            least += upper(least, m, delta) < p
+            most += lower(most + 1, m, delta) <= p
+            alive[:least] = alive[most + 1 :] = 0
+            chances.append(max(0.0, 1 - alive.sum()))
+        return chances
+
+    every = max(1, rows // 50)
+    shown = list(range(rows, 0, -every))[::-1]
+    return [
+        failure_chances(
+            f"The interval never loses a true error of {p}", "rows", shown, ever_missed(p)[::-every][::-1], delta
+        )
+        for p in (0.05, 0.3)
+    ]
+
+
+@experiment("online-to-batch-certificate", "CERT-9")
+def online_to_batch_certificate(
+    run: Run, *, rows: int = 40, delta: float = 0.05, bound: Limit = bounds.online_to_batch_upper
+) -> list[Comparison]:
+    """Find, by backward induction, the online learner that most often breaks the bound at some row.
+
+    After each row it may move to a model of any true error among 0, 0.1, ..., 1, knowing its mistakes so far.
+    """
+    steps = 10
+    limits = {m: np.array([bound(k, m, delta) for k in range(m + 1)]) for m in range(1, rows + 1)}
+
+    def best_chance(horizon: int) -> float:
+        # chance[k, s]: of a failure from here on, after k mistakes by models whose errors add up to s / steps.
+        chance = np.zeros((horizon + 1, steps * horizon + 1))
+        for m in range(horizon, 0, -1):
+            chance[limits[m][:, None] < np.arange(steps * m + 1) / (steps * m)] = 1
+            width = steps * (m - 1) + 1
+            moves = [
+                s / steps * chance[1:, s : s + width] + (1 - s / steps) * chance[:-1, s : s + width]
+                for s in range(steps + 1)
+            ]
+            chance = np.max(moves, axis=0)
+        return float(chance[0, 0])
+
+    horizons = sorted({max(1, rows * i // 8) for i in range(1, 9)})
+    return [failure_chances("No learner breaks the bound", "rows", horizons, [*map(best_chance, horizons)], delta)]
