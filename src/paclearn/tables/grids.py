@@ -1,0 +1,132 @@
+"""The cells of a file that need not have a header, such as an edge list or a 0/1 matrix."""
+
+import io
+import os
+import re
+from dataclasses import dataclass, field
+
+from paclearn._base.errors import InputError
+from paclearn._base.files import PathLike
+from paclearn.tables.csv_lines import codec_name, decoding, split_row, unclosed_quote
+from paclearn.tables.opening import file_format, open_table, refusing_unreadable
+from paclearn.tables.series import as_text
+
+_SAMPLED_LINES = 2000
+# A spreadsheet's #N/A or #REF! is a broken cell, and must not hide its row.
+_COMMENT = re.compile(r"\s*(%|#(?!N/A|[A-Z/0]+[!?]))")
+_TRAILING_COMMENT = re.compile(r'\s+[#%](\s[^"]*)?$')
+_SPACED_CELL = re.compile(r'"([^"]*)"|(\S+)')
+# What `open_table` makes of a repeated or empty cell of the row that it takes for a header.
+_RENAMED = re.compile(r" \([0-9]+\)$|^column [0-9]+$")
+
+
+@dataclass
+class Grid:
+    """The rows that are neither empty nor comments, without outer spaces or trailing empty cells.
+
+    Attributes:
+        source: The file's name, for messages.
+        rows: The cells of each row.
+        lines: The number by which a user knows each row.
+        headed: Whether the format itself says that the first row is a header.
+        spaced: Whether spaces separate the cells, so that a name with a space in it would come apart.
+        notes: What to say aloud about the input.
+    """
+
+    source: str
+    rows: list[tuple[str, ...]] = field(default_factory=list)
+    lines: list[int] = field(default_factory=list)
+    headed: bool = False
+    spaced: bool = False
+    notes: list[str] = field(default_factory=list)
+
+    def add(self, line: int, cells: list[str]) -> None:
+        while cells and not cells[-1]:
+            cells.pop()
+        if cells:
+            self.rows.append(tuple(cells))
+            self.lines.append(line)
+
+    def skip(self, count: int, why: str) -> None:
+        """Drop the first rows, and say so."""
+        for line, cells in zip(self.lines[:count], self.rows, strict=False):
+            self.notes.append(f"{self.source}: took line {line} for {why}: {' '.join(cells)[:60]}")
+        del self.rows[:count], self.lines[:count]
+
+    def refusal(self, row: int, reason: str) -> InputError:
+        return InputError(f"{self.source}, line {self.lines[row]}: {reason}")
+
+
+def read_grid(path: PathLike, encoding: str) -> Grid:
+    """A text, xlsx or Parquet file; "-" is standard input. In text, `#` and `%` begin comments."""
+    source, codec = "standard input" if path == "-" else os.fspath(path), codec_name(encoding)
+    with refusing_unreadable(source), open(0 if path == "-" else path, "rb", closefd=path != "-") as file:
+        content = file.read()
+    kind = file_format(content[:8], source) if content else "csv"
+    if kind == "csv":
+        with decoding(source, encoding):
+            grid = _text_grid(content.decode(codec).removeprefix("\ufeff"), source)
+    elif not os.path.isfile(path):
+        raise InputError(f"{source} is a pipe, which may hold only text; name the xlsx or Parquet file itself")
+    else:
+        grid = _table_grid(path, headed=kind == "parquet")
+    while grid.rows and not any(cells[0] for cells in grid.rows):
+        grid.rows = [cells[1:] for cells in grid.rows]
+    return grid
+
+
+def _text_grid(text: str, source: str) -> Grid:
+    if "\0" in text:
+        raise InputError(f"{source} has NUL bytes; if it is UTF-16 text, pass --encoding utf-16-le")
+    numbered: list[tuple[int, str]] = []
+    doubtful = []
+    for number, line in enumerate(io.StringIO(text, newline=None), 1):
+        if "#" in line or "%" in line:
+            if comment := _COMMENT.match(line):
+                if numbered and line[comment.end() : comment.end() + 1].isalpha():
+                    doubtful.append(number)
+                continue
+            line = _TRAILING_COMMENT.sub("", line)
+        if not line.isspace():
+            numbered.append((number, line))
+    if text.startswith("%%MatrixMarket"):
+        del numbered[:1]  # The matrix's size.
+    sample = [line for _, line in numbered[:: len(numbered) // _SAMPLED_LINES + 1]]
+    separator = _separator(sample)
+    grid = Grid(source, spaced=separator is None)
+    if doubtful:
+        grid.notes.append(f"{source}: took line {doubtful[0]} for a comment; quote any name that begins with # or %")
+    for number, line in numbered:
+        if separator is None or (separator == "\t" and separator not in line):
+            cells = [quoted or bare for quoted, bare in _SPACED_CELL.findall(line)] if '"' in line else line.split()
+        else:
+            try:
+                cells = [cell.strip() for cell in split_row(line, iter(()), separator)[0]]
+            except EOFError:
+                raise unclosed_quote(source, number) from None
+        grid.add(number, cells)
+    return grid
+
+
+def _separator(lines: list[str]) -> str | None:
+    """The mark that most lines have, or None for spaces. Commas come last: they also stand in names and numbers."""
+    lines = [line.partition("{")[0] for line in lines]  # NetworkX writes an edge's attributes in braces.
+    counts = {mark: sum(mark in line for line in lines) for mark in "\t;|,"}
+    mark = max(counts, key=counts.__getitem__)
+    if 2 * counts[mark] < len(lines):
+        return None
+    # Tabs that line cells up, or that stand beside spaces between whole numbers, are white space like any other.
+    padded = all("\t\t" in line.strip() for line in lines) or all("".join(line.split()).isdigit() for line in lines)
+    return None if mark == "\t" and padded else mark
+
+
+def _table_grid(path: PathLike, *, headed: bool) -> Grid:
+    table = open_table(path)
+    notes = [note for note in table.notes if "repeated name" not in note]
+    grid = Grid(os.fspath(path), headed=headed, notes=notes)
+    grid.add(1, [name if headed else _RENAMED.sub("", name) for name in table.names])
+    for partition in table.partitions:
+        columns = [as_text(series).fill_null("").to_list() for series in partition.read(table.names)]
+        for number, cells in enumerate(zip(*columns, strict=True), partition.offset + 2):
+            grid.add(number, [cell.strip() for cell in cells])
+    return grid
