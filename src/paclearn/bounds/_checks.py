@@ -4,7 +4,7 @@ import math
 
 from paclearn._base.errors import InputError
 
-MAX_ROWS = 2**53  # Beyond this a float cannot tell one count from the next.
+MAX_ROWS = 10**15  # Floats hold every count up to 5 times this, which the VC bound's ghost sample needs.
 
 
 def check_range(name: str, value: float, low: float = -math.inf, high: float = math.inf) -> float:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 
 from paclearn.bounds._checks import check_count, check_outcomes, check_positive, log_of_delta
-from paclearn.bounds._numerics import as_lower, least_float, round_up
+from paclearn.bounds._numerics import LOG_SLACK, as_lower, least_float, round_up
 from paclearn.bounds.binomial import binomial_lower, upper_limit
 
 _RATIO_TO_SPLIT_BY_KIND = 3.0
@@ -113,6 +113,6 @@ def _exponential_sum_quantile(weight: float, log_delta: float) -> float:
     """The c with P(E1 + weight * E2 > c) = delta, rounded up, for 0 < weight < 1."""
 
     def rare_enough(c: float) -> bool:
-        return math.log1p(-weight * math.expm1(c - c / weight) / (1 - weight)) - c < round_up(log_delta) - 1e-15
+        return math.log1p(-weight * math.expm1(c - c / weight) / (1 - weight)) - c < round_up(log_delta) - LOG_SLACK
 
     return least_float(rare_enough, 0.0, math.inf)

@@ -3,7 +3,16 @@
 import math
 
 from paclearn.bounds._checks import check_count, check_errors, check_range, log_of_delta
-from paclearn.bounds._numerics import LN2, as_upper, least_float, log_cdf, log_choose, log_mass, tail_over_mass
+from paclearn.bounds._numerics import (
+    LN2,
+    LOG_SLACK,
+    as_upper,
+    least_float,
+    log_cdf,
+    log_choose,
+    log_mass,
+    tail_over_mass,
+)
 from paclearn.bounds.binomial import upper_limit
 
 
@@ -43,7 +52,7 @@ def preferent_compression(d: int, m: int, delta: float | None = None, *, log_del
     """
     m = check_count("m (the number of rows)", m)
     d = check_count("d (the rows kept plus the other errors)", d, most=m)
-    log_delta = log_of_delta(delta, log_delta)
+    log_delta = log_of_delta(delta, log_delta) - LOG_SLACK
     if d == m:
         return 1.0
 

@@ -52,7 +52,7 @@ def holdout_rows(
 
     Raises:
         InputError: If the expected error is above 99% of epsilon, or the search would pass a million errors or
-            2^52 rows.
+            10^15 rows.
     """
     epsilon, log_delta = check_fraction("epsilon", epsilon), log_of_delta(delta, log_delta)
     p, power = check_range("the expected error", expected_error, 0, 1), check_fraction("power", power)
@@ -96,8 +96,8 @@ def _before_rounding(epsilon: float) -> float:
 
 
 def _within_row_limit(rows: float) -> float:
-    if rows > MAX_ROWS / 2:
-        raise InputError(f"a plan is limited to {MAX_ROWS // 2:,} rows, and this one needs more; raise the goal")
+    if rows > MAX_ROWS:
+        raise InputError(f"a plan is limited to {MAX_ROWS:,} rows, and this one needs more; raise the goal")
     return rows
 
 

@@ -140,5 +140,5 @@ def _vc_sizes(d: int, error: float, delta: float) -> list[SampleSize]:
 
 def _inverted(theorem: str, method: str, reaches_goal: Callable[[int], bool], most: int) -> list[SampleSize]:
     """The rows at which a certificate for a model without errors reaches the goal, if it does by `most`."""
-    most = min(most, MAX_ROWS // 5)  # The VC bound counts the rows together with four times as many ghosts.
+    most = min(most, MAX_ROWS)
     return [SampleSize("learn", theorem, method, least_integer(reaches_goal, 0, most))] if reaches_goal(most) else []

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from paclearn.bounds._checks import check_errors, log_of_delta
-from paclearn.bounds._numerics import LN2, as_upper, least_float, stirling_error
+from paclearn.bounds._numerics import LN2, LOG_SLACK, as_upper, least_float, stirling_error
 from paclearn.bounds.kl import kl_lower, kl_upper
 
 # The best bet against p after a mistake rate q has odds (p - q) / (q (1 - p)). These odds run from 2^-15, for a
@@ -55,6 +55,6 @@ def online_to_batch_upper(k: int, m: int, delta: float | None = None, *, log_del
     after_mistakes = np.log(_BET_WEIGHTS) + k * np.log1p(-_BETS)
 
     def refuted(p: float) -> bool:
-        return bool(np.logaddexp.reduce(after_mistakes - m * np.log1p(-_BETS * p)) > -log_delta)
+        return bool(np.logaddexp.reduce(after_mistakes - m * np.log1p(-_BETS * p)) > LOG_SLACK - log_delta)
 
     return as_upper(least_float(refuted, k / m, 1.0)) if m else 1.0

@@ -3,6 +3,7 @@
 import math
 from fractions import Fraction
 
+from paclearn._base.errors import InputError
 from paclearn.bounds._checks import check_count, check_errors, log_of_delta
 from paclearn.bounds._numerics import (
     LN2,
@@ -17,6 +18,7 @@ from paclearn.bounds._numerics import (
 )
 
 _MOST_ROWS_SETTLED_EXACTLY = 2000
+_MOST_BITS = 1 << 18
 
 
 def _check_sizes(d: int, m: int) -> tuple[int, int]:
@@ -26,6 +28,8 @@ def _check_sizes(d: int, m: int) -> tuple[int, int]:
 def sauer(d: int, m: int) -> int:
     """The most ways in which a class of VC dimension d can label m points, as an exact integer (VC-3)."""
     d, m = _check_sizes(d, m)
+    if log_sauer(d, m) > _MOST_BITS * LN2:
+        raise InputError(f"the exact count is limited to {_MOST_BITS:,} bits; use log_sauer")
     if d >= m:
         return 1 << m
     total = term = 1

@@ -1,0 +1,68 @@
+"""Every public formula refuses bad numbers in one line, and takes ln(delta) in place of delta."""
+
+import inspect
+import math
+
+import pytest
+
+from paclearn import bounds
+from paclearn._base.errors import InputError
+
+GOOD = {
+    **dict.fromkeys(["k", "d", "a", "i", "bits", "log_size", "kl", "ratio", "variance"], 3),
+    **dict.fromkeys(["b", "false_negatives", "false_positives", "true_positives", "true_negatives"], 12),
+    **dict.fromkeys(["q", "epsilon", "error", "radius", "gamma", "threshold", "noisy_bound", "mean_error"], 0.2),
+    **dict.fromkeys(["p", "budget", "mean", "expected_error", "min_flip_rate", "tandem_loss"], 0.1),
+    **{"m": 200, "runs": 200, "rates": [0.1, 0.2] * 30, "errors": [1, 5], "delta": 0.05},
+}
+FORMULAS = [formula for name in bounds.__all__ if inspect.isfunction(formula := getattr(bounds, name))]
+
+
+def arguments(formula):
+    if formula is bounds.plan:
+        return {"error": 0.2, "delta": 0.05, "bits": 3}
+    return {name: GOOD[name] for name in inspect.signature(formula).parameters if name in GOOD}
+
+
+@pytest.mark.parametrize("formula", FORMULAS)
+def test_each_argument_is_checked(formula):
+    good = arguments(formula)
+    formula(**good)
+    for name, value in good.items():
+        for bad in (math.nan, "many"):
+            with pytest.raises(InputError, match=r"^[^\n]+$"):
+                formula(**{**good, name: [bad] if isinstance(value, list) else bad})
+
+
+@pytest.mark.parametrize("formula", [f for f in FORMULAS if "log_delta" in inspect.signature(f).parameters])
+def test_log_delta_stands_for_delta(formula):
+    good = arguments(formula)
+    assert formula(**{**good, "delta": None}, log_delta=math.log(0.05)) == formula(**good)
+    for delta, log_delta in [(0, None), (1, None), (5, None), (None, 0), (None, -math.inf), (None, None), (0.1, -3)]:
+        with pytest.raises(InputError, match="delta"):
+            formula(**{**good, "delta": delta}, log_delta=log_delta)
+
+
+@pytest.mark.parametrize(
+    ("call", "cause"),
+    [
+        (lambda: bounds.binomial_upper(11, 10, 0.05), "from 0 to 10"),
+        (lambda: bounds.binomial_upper(1.5, 10, 0.05), "whole number"),
+        (lambda: bounds.binomial_upper(-1, 10, 0.05), "whole number"),
+        (lambda: bounds.occam(1, 10, -1, 0.05), "bits"),
+        (lambda: bounds.compression(8, 10, 3, 0, 0.05), "rows kept"),
+        (lambda: bounds.kl_upper(1.01, 1), "from 0 to 1"),
+        (lambda: bounds.difference_upper(6, 6, 10, 0.05), "more than the 10 rows"),
+        (lambda: bounds.cost_upper(1, 1, 10, 0, 0.05), "ratio"),
+        (lambda: bounds.union_upper([1, 2], 10, 0.05, weights=[0.6, 0.6]), "at most 1"),
+        (lambda: bounds.union_upper([1, 2], [10], 0.05), "each candidate"),
+        (lambda: bounds.group_upper([[0.1]], 0.05), "each group"),
+        (lambda: bounds.clean_error_upper(0.6, 0.5), "below 0.5"),
+        (lambda: bounds.hoeffding_rows(1e-200, 0.05), "1e308 rows"),
+        (lambda: bounds.vc_agnostic_rows(3, 1e-200, 0.05), "1e308 rows"),
+        (lambda: bounds.sauer(10**9, 10**12), "log_sauer"),
+    ],
+)
+def test_refusals_name_the_cause(call, cause):
+    with pytest.raises(InputError, match=cause):
+        call()
