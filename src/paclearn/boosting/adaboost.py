@@ -153,6 +153,7 @@ def adaboost(
     truth = _encode(labels, classes, len(labels), "the labels")
     prior = np.bincount(truth, start, len(classes))
 
+    start.flags.writeable = False
     weights, log_bound = np.maximum(start, _LEAST_WEIGHT), 0.0
     votes = np.zeros((len(truth), len(classes)))
     history: list[Round] = []
@@ -160,7 +161,8 @@ def adaboost(
         weights.flags.writeable = False
         hypothesis = learn(points, labels, weights)
         ballots = _ballots(hypothesis, points, classes)
-        right, wrong = _weigh(weights, ballots, truth)
+        mistakes = (ballots != truth).view(np.uint8)
+        right, wrong = _weigh(weights, mistakes)
         error = wrong / (right + wrong)
         edge = 1 - 1 / len(classes) - error
         if wrong == 0 or (right == 0 and len(classes) == 2):
@@ -173,12 +175,13 @@ def adaboost(
 
         alpha = math.log(right / wrong * (len(classes) - 1)) / 2
         mass = right * math.exp(-alpha) + wrong * math.exp(alpha)
-        weights = _reweight(weights, ballots, truth, math.exp(-alpha) / mass, math.exp(alpha) / mass)
+        weights = _reweight(weights, mistakes, math.exp(-alpha) / mass, math.exp(alpha) / mass)
         normalizer = mass / (right + wrong)
         log_bound += math.log(normalizer)
         _add_votes(votes, ballots, alpha)
+        _, training_error = _weigh(start, _outvoted(votes, truth))
         bound = math.exp(min(log_bound, 0.0))
-        history.append(Round(hypothesis, error, edge, alpha, normalizer, _outvoted(votes, truth, start), bound))
+        history.append(Round(hypothesis, error, edge, alpha, normalizer, training_error, bound))
     return BoostedVote(classes, tuple(history), None, prior)
 
 
@@ -247,11 +250,12 @@ def _encode(labels: ArrayLike, classes: NDArray[Any], count: int, what: str) -> 
     return codes
 
 
+# Whether a row is right is close to a coin toss, so these kernels take it as a number and never branch on it.
 @kernel
-def _weigh(weights: NDArray[np.float64], ballots: NDArray[Any], truth: NDArray[Any]) -> tuple[float, float]:
+def _weigh(weights: NDArray[np.float64], mistakes: NDArray[np.uint8]) -> tuple[float, float]:
     right = wrong = 0.0
     for row in range(len(weights)):
-        mistaken = weights[row] * (ballots[row] != truth[row])
+        mistaken = weights[row] * mistakes[row]
         wrong += mistaken
         right += weights[row] - mistaken
     return right, wrong
@@ -259,27 +263,32 @@ def _weigh(weights: NDArray[np.float64], ballots: NDArray[Any], truth: NDArray[A
 
 @kernel
 def _reweight(
-    weights: NDArray[np.float64], ballots: NDArray[Any], truth: NDArray[Any], if_right: float, if_wrong: float
+    weights: NDArray[np.float64], mistakes: NDArray[np.uint8], if_right: float, if_wrong: float
 ) -> NDArray[np.float64]:
     updated = np.empty(len(weights))
     for row in range(len(weights)):
-        updated[row] = max(weights[row] * (if_right if ballots[row] == truth[row] else if_wrong), _LEAST_WEIGHT)
+        factor = mistakes[row] * if_wrong + (1.0 - mistakes[row]) * if_right
+        updated[row] = max(weights[row] * factor, _LEAST_WEIGHT)
     return updated
 
 
 @kernel
 def _add_votes(votes: NDArray[np.float64], ballots: NDArray[Any], alpha: float) -> None:
     for row in range(len(ballots)):
-        votes[row, ballots[row] ^ (alpha < 0)] += abs(alpha)
+        votes[row, np.uint64(ballots[row] ^ (alpha < 0))] += abs(alpha)
 
 
 @kernel
-def _outvoted(votes: NDArray[np.float64], truth: NDArray[Any], weights: NDArray[np.float64]) -> float:
-    """The weight of the rows whose vote goes to a wrong class."""
-    total = 0.0
+def _outvoted(votes: NDArray[np.float64], truth: NDArray[Any]) -> NDArray[np.uint8]:
+    """1 for each row whose vote goes to a wrong class."""
+    lost = np.empty(len(truth), np.uint8)
+    if votes.shape[1] == 2:
+        for row in range(len(truth)):
+            lost[row] = (votes[row, 1] > votes[row, 0]) != truth[row]
+        return lost
     for row in range(len(truth)):
-        own, lost = votes[row, truth[row]], False
+        own, ahead = votes[row, truth[row]], 0
         for rival in range(votes.shape[1]):
-            lost |= (votes[row, rival] > own) | ((votes[row, rival] == own) & (rival < truth[row]))
-        total += weights[row] * lost
-    return total
+            ahead += (votes[row, rival] > own) | ((votes[row, rival] == own) & (rival < truth[row]))
+        lost[row] = ahead > 0
+    return lost
