@@ -46,7 +46,7 @@ class _ByteRange:
         header = "".join(f"{place}," for place in sorted(places)).encode() + b"end\n"
         out = np.empty(len(header) + 2 * len(data) + (self.rows + 1) * (3 * len(places) + 1), np.uint8)
         out[: len(header)] = np.frombuffer(header, np.uint8)
-        fault, _, _, rows, written, *_ = _scan(data, self.separator, keep, True, self.rows, out[len(header) :])
+        fault, _, _, rows, written, *_ = _scan(data, self.separator, keep, 0, True, self.rows, out[len(header) :])
         if fault or rows != self.rows or len(data) != self.size:
             raise InputError(f"{os.fspath(self.path)} changed while it was being read; run again")
         frame = pl.read_csv(out[: len(header) + written].tobytes(), infer_schema=False)
@@ -72,6 +72,7 @@ def open_csv(path: PathLike, named: Sequence[str], source: str) -> table.Sheet:
                     np.frombuffer(block, np.uint8),
                     separator,
                     nothing,
+                    span.stop,
                     start + len(block) == size,
                     table.partition_rows(width),
                     no_output,
@@ -87,7 +88,7 @@ def open_csv(path: PathLike, named: Sequence[str], source: str) -> table.Sheet:
                 if rows:
                     pieces.append(_ByteRange(path, start, end, rows, separator, width, span.start))
                     last_line = block[max(0, end - 4096) : end].decode(errors="ignore").rstrip().rpartition("\n")[2]
-                if short and span.stop == width:
+                if short:
                     short_rows, first_short = short_rows + short, first_short or line + first
                 start, line, widest = start + end, line + taken, max(widest, reach)
     if short_rows:
@@ -103,12 +104,12 @@ def open_csv(path: PathLike, named: Sequence[str], source: str) -> table.Sheet:
 
 @kernel
 def _scan(
-    data: Bytes, separator: int, keep: NDArray[np.bool_], final: bool, most_rows: int, out: Bytes
+    data: Bytes, separator: int, keep: NDArray[np.bool_], needed: int, final: bool, most_rows: int, out: Bytes
 ) -> tuple[int, int, int, int, int, int, int, int]:
     """Pass over whole rows, and write the cells to keep into `out`, unless that is empty.
 
-    Returns a fault; the lines, bytes and rows before it or the end; the bytes written; the number of short rows and
-    the lines before the first; and the most cells that a row fills.
+    Returns a fault; the lines, bytes and rows before it or the end; the bytes written; the number of rows with fewer
+    cells than `needed` and the lines before the first; and the most cells that a row fills.
     """
     size, width = len(data), len(keep)
     lines = end = rows = written = short = first_short = widest = 0
@@ -176,7 +177,7 @@ def _scan(
             at += 1
         if cell:
             rows += 1
-            if cell < width:
+            if cell < needed:
                 first_short, short = first_short if short else lines, short + 1
             if len(out):
                 for absent in range(cell, width):

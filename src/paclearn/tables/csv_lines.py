@@ -13,6 +13,7 @@ from typing import TextIO
 from paclearn._base.errors import InputError
 from paclearn.tables.header import Candidate, check_header, find_header
 from paclearn.tables.names import MAX_COLUMNS
+from paclearn.tables.spelling import fold
 
 MAX_ROW_BYTES = 16 * 2**20
 SEPARATORS = ",;\t|"
@@ -91,8 +92,15 @@ class CsvLines:
         self._source = source
         self._lines = self._read_lines(stream)
         self._head: list[str] = []
-        self.header = find_header(self._candidates(), named, source)
-        check_header(self.header, named, source)
+        self._open_quotes: list[int] = []
+        try:
+            self.header = find_header(self._candidates(), named, source)
+            check_header(self.header, named, source)
+        except InputError:
+            for start in self._open_quotes:  # The header may be one of the lines that could not be split.
+                if all(fold(name) in fold(self._head[start]) for name in named):
+                    raise unclosed_quote(source, start + 1) from None
+            raise
 
     @property
     def preamble(self) -> str:
@@ -144,12 +152,11 @@ class CsvLines:
                 try:
                     cells, taken = split_row(line, self._lines_from(start + 1, start + _HEADER_LINES), separator)
                 except EOFError:
+                    self._open_quotes.append(start)
                     continue
                 ways.append(Candidate(cells, start, start + taken, separator))
                 if len(cells) > MAX_COLUMNS:
                     check_header(ways[-1], (), self._source)
-            if not ways and start == 0 and len(self._head) == 1:
-                raise unclosed_quote(self._source, 1)
             yield ways
             searched += len(line)
             if searched > _SEARCHED_CHARACTERS and start >= 10:

@@ -55,11 +55,11 @@ def find_header(rows: Iterable[Sequence[Candidate]], named: Sequence[str], sourc
     Each item of `rows` holds the ways to split one row. No more are taken than needed, so a stream need not wait.
     """
     wanted = {fold(name) for name in named}
-    first_rows: list[Candidate] = []
+    rows = islice(rows, SEARCHED_ROWS if wanted else _GUESSING_ROWS)
+    seen: list[Candidate] = []
     best, best_score = None, (0, 0)
-    for number, ways in enumerate(islice(rows, SEARCHED_ROWS if wanted else _GUESSING_ROWS)):
-        if number < _GUESSING_ROWS:
-            first_rows += ways
+    for number, ways in enumerate(rows):
+        seen += ways
         for way in ways:
             found = len(wanted.intersection(map(fold, way.names))) if wanted else 0
             # A lone cell may be a title that happens to be the column's name, so a fuller row just below beats it.
@@ -68,7 +68,23 @@ def find_header(rows: Iterable[Sequence[Candidate]], named: Sequence[str], sourc
                 best, best_score = way, (found, way.filled)
         if best and best_score[0] == len(wanted) and (best_score[1] > 1 or number >= best.start + _TITLE_REACH):
             break
-    return best or _guess(first_rows, source)
+    if best and not _is_data(best, wanted, seen, rows):
+        return best
+    return _guess([way for way in seen if way.start < _GUESSING_ROWS] or seen, source)
+
+
+def _is_data(row: Candidate, wanted: set[str], seen: list[Candidate], later: Iterable[Sequence[Candidate]]) -> bool:
+    """Whether the names are really values, as in `--target yes`: a full row stands above, and they recur below."""
+    above = (way for way in seen if way.start < row.start and way.separator == row.separator)
+    if not any(len(way.cells) == len(row.cells) and way.filled >= max(2, row.filled) for way in above):
+        return False
+    names = {place: fold(cell) for place, cell in enumerate(row.cells) if fold(cell) in wanted}
+    return any(
+        way.cells != row.cells and all(fold(way.cells[place]) == name for place, name in names.items())
+        for ways in islice(later, _GUESSING_ROWS)
+        for way in ways
+        if way.separator == row.separator and len(way.cells) == len(row.cells)
+    )
 
 
 def _guess(rows: list[Candidate], source: str) -> Candidate:
@@ -80,8 +96,9 @@ def _guess(rows: list[Candidate], source: str) -> Candidate:
     usual = {separator: width for (separator, width), _ in sorted(shapes.items(), key=lambda s: (s[1], s[0][1]))}
     separator, width = max(usual.items(), key=lambda shape: (shape[1] > 1, shapes[shape], shape[1], shape[0] == ","))
     rows = [row for row in rows if row.separator == separator]
-    fullest = max(row.filled for row in rows if len(row.cells) == width)
-    return next(row for row in rows if 2 * row.filled > fullest or row.filled == fullest)
+    typical = [row for row in rows if len(row.cells) == width]
+    fullest, reach = max(row.filled for row in typical), max(row.span.stop for row in typical)
+    return next(row for row in rows if 2 * row.filled > fullest and len(row.cells) >= reach)
 
 
 def check_header(header: Candidate, named: Sequence[str], source: str) -> None:

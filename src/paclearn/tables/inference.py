@@ -15,7 +15,8 @@ from paclearn.tables.numerals import Numeral, parse_numeral
 from paclearn.tables.series import distinct, kind_of
 from paclearn.tables.spelling import MAYBE_MISSING, MISSING_CATEGORY, MISSING_NUMBER, TWO_WAY_NUMBER, category_key, fold
 
-_MOST_CELLS = 20_000  # Of a column that needs a close look; evenly spaced.
+# Kinds are judged on evenly spaced cells: many of each column, unless very many columns need a close look.
+_MOST_CELLS, _FEWEST_CELLS, _CELLS_IN_ALL = 20_000, 100, 10**6
 _FEW_VALUES = 12
 _PADDED = r"^0[0-9]+(-[0-9]+)?$"
 _PLAIN_KEY = re.compile(r"true|false|-?[0-9]+")
@@ -31,10 +32,10 @@ class _Survey:
     missing: set[str] = field(default_factory=set)
 
     @classmethod
-    def of(cls, text: pl.Series) -> "_Survey":
-        if len(text) > _MOST_CELLS:
+    def of(cls, text: pl.Series, most_cells: int) -> "_Survey":
+        if len(text) > most_cells:
             present = text.drop_nulls()
-            text = present.gather_every(len(present) // _MOST_CELLS + 1)
+            text = present.gather_every(len(present) // most_cells + 1)
         survey = cls()
         texts, places = distinct(text)
         for cell, count in sorted(zip(texts, np.bincount(places, minlength=len(texts)).tolist(), strict=True)):
@@ -98,14 +99,15 @@ def infer_columns(
     The notes leave out what `Column.read` reports: unfit cells and merged spellings.
     """
     kinds = kinds or {}
-    plain, plain_points = _plain_number_columns(raw)
-    surveys = {
-        series.name: _Survey.of(series)
+    # The habits that other columns prove settle a column whose own cells could all be read two ways.
+    plain, habits = _plain_number_columns(raw)
+    unclear = [
+        series
         for series in raw
         if series.dtype == pl.String and series.name not in plain and kinds.get(series.name) != "category"
-    }
-    # What the other columns prove settles a column whose own cells could all be read two ways.
-    habits = Counter({".": plain_points})
+    ]
+    most_cells = min(_MOST_CELLS, max(_FEWEST_CELLS, _CELLS_IN_ALL // max(1, len(unclear))))
+    surveys = {series.name: _Survey.of(series, most_cells) for series in unclear}
     for survey in surveys.values():
         for parsed in (survey.numerals, survey.moments):
             if survey.suits(parsed):
@@ -125,27 +127,30 @@ def infer_columns(
     return columns, notes.lines()
 
 
-def _plain_number_columns(raw: pl.DataFrame) -> tuple[set[str], int]:
-    """The text columns of bare numbers that need no closer look, and how many of their cells prove a decimal point."""
-    candidates = [
-        series
-        for series in raw
-        if series.dtype == pl.String
-        and series.cast(pl.Float64, strict=False).null_count() == series.null_count() < len(series)
-    ]
-    plain, points = set(), 0
-    batch = max(1, 2**21 // max(1, raw.height))
-    for start in range(0, len(candidates), batch):  # End to end, since wide tables pay for every call.
-        group = candidates[start : start + batch]
-        cells = pl.concat(group, rechunk=True)
-        padded, pointed, two_way = (
-            cells.str.contains(pattern).fill_null(False).to_numpy().reshape(len(group), -1).sum(axis=1)
-            for pattern in (_PADDED, r"\.", f"^{TWO_WAY_NUMBER}$")
-        )
-        clear = (padded == 0) & ((two_way == 0) | (pointed > two_way))
+def _plain_number_columns(raw: pl.DataFrame) -> tuple[set[str], Counter[str]]:
+    """The text columns of bare numbers that need no closer look, and what their cells show of the table's habits."""
+    sample = raw.gather_every(raw.height // _MOST_CELLS + 1)
+    texts = [series for series in sample if series.dtype == pl.String and len(series)]
+    cell = pl.col("cell")
+    tests = {
+        "number": cell.cast(pl.Float64, strict=False).is_finite(),
+        "missing": cell.is_null() | cell.str.to_lowercase().is_in(sorted(MISSING_NUMBER)),
+        "na": cell.is_in(["NA", "na"]),
+        "padded": cell.str.contains(_PADDED),
+        "pointed": cell.str.contains(".", literal=True) & (cell != "."),
+        "two_way": cell.str.contains(f"^{TWO_WAY_NUMBER}$"),
+    }
+    plain, habits = set(), Counter[str]()
+    batch = 2**20 // max(1, sample.height)
+    for start in range(0, len(texts), batch):  # End to end, since wide tables pay for every call.
+        group = texts[start : start + batch]
+        passed = pl.concat(group, rechunk=True).str.strip_chars(" ").to_frame("cell").select(**tests).fill_null(False)
+        numbers, missing, na, padded, pointed, two_way = passed.to_numpy().T.reshape(len(tests), len(group), -1).sum(2)
+        clear = (numbers > 0) & (numbers + missing == sample.height) & (padded == 0)
+        clear &= (two_way == 0) | (pointed > two_way)
         plain |= {series.name for series, is_clear in zip(group, clear, strict=True) if is_clear}
-        points += int((pointed - two_way)[clear].sum())
-    return plain, points
+        habits.update({".": int((pointed - two_way)[clear].sum()), "na": int(na[clear].sum())})
+    return plain, habits
 
 
 def _text_kind(name: str, survey: _Survey, notes: _Notes) -> str:

@@ -75,7 +75,7 @@ class Partition:
     _schema: Mapping[str, pl.DataType] = field(repr=False)
 
     def read(self, names: Iterable[str]) -> pl.DataFrame:
-        """The raw cells of these columns, named as in `Table.names`."""
+        """The raw cells of these columns, named as in `Table.names`. With no names, the frame has no rows."""
         names = list(dict.fromkeys(names))
         columns = self._piece.read([self._places[name] for name in names]) if names else []
         return pl.DataFrame(
@@ -154,16 +154,10 @@ class Table:
 def _take_from(task: tuple[Partition, NDArray[np.int64], list[str]]) -> pl.DataFrame:
     partition, positions, names = task
     frame = partition.read(names)[positions - partition.offset]
-    if 2 * frame.height > partition.rows:
+    if 4 * frame.height > partition.rows:
         return frame
-    # Gathered texts of over 12 bytes still point into the whole partition's buffers, and would keep them alive.
-    return pl.DataFrame({series.name: _own_copy(series) for series in frame})
-
-
-def _own_copy(series: pl.Series) -> pl.Series:
-    if series.dtype != pl.String or series.estimated_size() <= 12:
-        return series
-    return pl.Series(series.name, series.to_list(), pl.String)
+    # Gathered texts still point into the whole partition's buffers, and would keep them alive. Joining copies them.
+    return pl.DataFrame({series.name: series + "" if series.dtype == pl.String else series for series in frame})
 
 
 def _layout(sheet: Sheet, first: Sheet) -> dict[str, int]:

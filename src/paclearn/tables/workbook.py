@@ -1,5 +1,8 @@
 """Excel workbooks. Every cell becomes a text that says what it is, so no type is guessed from other rows."""
 
+import io
+import zipfile
+import zlib
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,6 +11,7 @@ import polars as pl
 
 from paclearn._base.errors import InputError
 from paclearn._base.files import PathLike
+from paclearn._base.text import counted
 from paclearn.tables.header import SEARCHED_ROWS, Candidate, check_header, find_header, totals_notes
 from paclearn.tables.names import listed
 from paclearn.tables.series import as_text
@@ -26,7 +30,8 @@ def open_workbook(path: PathLike, named: Sequence[str], source: str) -> tuple[Sh
         title, texts, header = _choose_sheet(book, named, source)
         check_header(header, named, source)
         numbers, truths = (_load(book, title, dtype).to_polars() for dtype in ("float", "boolean"))
-    except (fastexcel.FastExcelError, pl.exceptions.PolarsError) as error:
+        errors = _count_error_cells(content)
+    except (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error) as error:
         cause = str(error).partition("\n")[0][:200]
         raise InputError(f"{source} is a damaged or locked workbook ({cause}); save it again as xlsx") from error
     columns = {
@@ -38,9 +43,20 @@ def open_workbook(path: PathLike, named: Sequence[str], source: str) -> tuple[Sh
         notes.append(f"{source}: read the sheet {title!r}, and not {listed(others)}")
     if any(series.null_count() < len(series) for series in texts.get_columns()[header.span.stop :]):
         notes.append(f"{source}: left out cells beyond the last named column")
+    if errors:
+        notes.append(f"{source}: errors such as #DIV/0! are read as missing ({counted(errors, 'cell')} in all sheets)")
     if frame.height:
         notes += totals_notes(frame.row(-1), source)
     return memory_sheet(frame, source, notes), header.end + 1
+
+
+def _count_error_cells(content: bytes) -> int:
+    """The library reads these as empty, and does not tell."""
+    if not content.startswith(b"PK"):
+        return 0
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        sheets = (name for name in archive.namelist() if name.startswith("xl/worksheets/"))
+        return sum(archive.read(name).count(b' t="e"') for name in sheets)
 
 
 def _load(book: Any, title: str, dtype: str) -> Any:
