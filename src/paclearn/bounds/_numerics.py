@@ -17,7 +17,7 @@ LN2 = math.log(2)
 MARGIN = 1e-11  # Relative. The tests measure the error that it must absorb against ball arithmetic.
 LOG_SLACK = 1e-14  # Absolute, on ln(delta): near delta = 1 some roots move by more than MARGIN under rounding.
 _SMALLEST_LOWER_BOUND = 1e-300
-_LONGEST_BLOCK = 1 << 16
+_LONGEST_BLOCK = 1 << 13  # Small enough to stay in the cache.
 
 
 def round_up(value: float) -> float:
