@@ -88,7 +88,7 @@ def test_odd_rows_and_names(write, read):
         (b'x,y\n1,2\n1,"a\n2,b\n', "line 3: a quote"),
         (b'x,y\n1,"a\n2,"b"\n', "line 2: a quote"),
         (b'"x,y\n1,2\n', "line 1: a quote"),
-        (b"x,y\n" + b"1,2\n" * 9000 + b"1,\xe9\n", "--encoding"),
+        (b"x,y\n" + b"1,2\n" * 9000 + b"1,\xe9\n", "line 9002.*--encoding"),
         ("x,y\n".encode("utf-16"), "--encoding"),
         ("x,y\n".encode("utf-16-le"), "--encoding"),
         (b"\x1f\x8b\x08", "unpack it"),
@@ -169,6 +169,12 @@ def test_a_pipe(tmp_path):
     os.mkfifo(pipe := tmp_path / "pipe")
     threading.Thread(target=pipe.write_text, args=("x,y\n1,a\n",), daemon=True).start()
     assert in_bulk(pipe) == [["x", "y"], ["1", "a"]]
+
+
+@both_readers
+def test_standard_input(read, monkeypatch):
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(b"x,y\n1,a\n")))
+    assert read("-") == [["x", "y"], ["1", "a"]]
 
 
 def test_a_stream_gives_each_row_as_it_arrives(tmp_path):

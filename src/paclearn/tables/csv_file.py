@@ -55,14 +55,14 @@ class _ByteRange:
 
 def open_csv(path: PathLike, named: Sequence[str], source: str) -> table.Sheet:
     """A UTF-8 file."""
-    with csv_lines.decoding(source, "UTF-8"), open(path, encoding="utf-8", newline="") as text:
+    with open(path, encoding="utf-8", errors="surrogateescape", newline="") as text:
         lines = csv_lines.CsvLines(text, named, source)
     header, size = lines.header, os.path.getsize(path)
     width, span, separator = len(header.cells), header.span, ord(header.separator)
     notes, pieces = header.notes(source), []
     nothing, no_output = np.zeros(width, bool), np.empty(0, np.uint8)
     line, short_rows, first_short, widest, last_line = header.end + 1, 0, 0, 0, ""
-    with open(path, "rb") as file, csv_lines.decoding(source, "UTF-8"):
+    with open(path, "rb") as file:
         start = len(lines.preamble.encode()) + (3 if file.read(3) == codecs.BOM_UTF8 else 0)
         for goal in progress.track([*range(2**26, size, 2**26), size], "Checking rows", size // 2**26 + 1):
             while start < goal:
@@ -83,8 +83,7 @@ def open_csv(path: PathLike, named: Sequence[str], source: str) -> table.Sheet:
                     raise csv_lines.too_many_cells(source, line + taken, width)
                 if not end:
                     raise csv_lines.too_long(source, line)
-                if not block.isascii():
-                    block[:end].decode()
+                _check_utf8(block[:end], source, line)
                 if rows:
                     pieces.append(_ByteRange(path, start, end, rows, separator, width, span.start))
                     last_line = block[max(0, end - 4096) : end].decode(errors="ignore").rstrip().rpartition("\n")[2]
@@ -100,6 +99,14 @@ def open_csv(path: PathLike, named: Sequence[str], source: str) -> table.Sheet:
         notes.append(f"{source}: left out cells beyond the last named column")
     notes += totals_notes(last_line.split(header.separator), source)
     return table.Sheet(source, dict.fromkeys(header.names, pl.String()), pieces, notes)
+
+
+def _check_utf8(block: bytes, source: str, first_line: int) -> None:
+    try:
+        block.decode()
+    except UnicodeDecodeError as error:
+        line = first_line + len(block[: error.end].splitlines()) - 1
+        raise csv_lines.undecodable(f"{source}, line {line}", "utf-8") from error
 
 
 @kernel

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import sys
 import tempfile
 import weakref
 from collections.abc import Iterator, Sequence
@@ -80,13 +81,13 @@ def file_format(start: bytes, source: str) -> str:
 def open_file(path: PathLike, named: Sequence[str], codec: str, stream: IO[bytes] | None = None) -> tuple[Sheet, int]:
     """One file, and the number by which a user knows its first row of data (in Parquet and xlsx)."""
     source = "standard input" if path == "-" else os.fspath(path)
-    if stream is not None:
-        path = _Spool(stream, "wb")
-    elif path == "-" or not os.path.isfile(path):  # A pipe can be read only once.
-        with open(0 if path == "-" else path, "rb", closefd=path != "-") as pipe:
-            path = _Spool(pipe, "wb")
+    if stream is not None or path == "-":
+        path = _Spool(stream or sys.stdin.buffer, "wb")
+    elif os.path.isfile(real := os.path.realpath(path)):
+        path = real  # Workers have their own current folder and their own /dev/stdin.
     else:
-        path = os.path.realpath(path)  # Workers have their own current folder and their own /dev/stdin.
+        with open(path, "rb") as pipe:  # It can be read only once.
+            path = _Spool(pipe, "wb")
     with open(path, "rb") as file:
         kind = file_format(file.read(8), source)
     if kind == "workbook":

@@ -51,12 +51,12 @@ def open_rows(path: PathLike, *, named: Sequence[str] = (), encoding: str = "utf
             if not hasattr(stream, "peek"):
                 stream = io.BufferedReader(stream)
             if file_format(stream.peek(8), source) == "csv":
-                text = io.TextIOWrapper(stream, encoding=codec, newline="")
+                text = io.TextIOWrapper(stream, encoding=codec, errors="surrogateescape", newline="")
                 stack.callback(text.detach)
                 lines = CsvLines(text, named, source)
                 rows = Rows(lines.header.names, lines.header.notes(source), _decoded(lines, source, codec), source)
             else:
-                sheet, first = open_file(path, named, codec, None if os.path.isfile(path) else stream)
+                sheet, first = open_file(path, named, codec, None if path != "-" and os.path.isfile(path) else stream)
                 rows = _table_rows(Table([sheet], source), first, source)
         yield rows
 

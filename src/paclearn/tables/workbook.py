@@ -31,7 +31,7 @@ def open_workbook(path: PathLike, named: Sequence[str], source: str) -> tuple[Sh
         check_header(header, named, source)
         numbers, truths = (_load(book, title, dtype).to_polars() for dtype in ("float", "boolean"))
         errors = _count_error_cells(content)
-    except (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error) as error:
+    except (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError) as error:
         cause = str(error).partition("\n")[0][:200]
         raise InputError(f"{source} is a damaged or locked workbook ({cause}); save it again as xlsx") from error
     columns = {
