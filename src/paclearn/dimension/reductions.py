@@ -55,7 +55,7 @@ def counting_bound(system: Any) -> int:
 
     def possible(size: int) -> bool:
         # Every subset of i or more of the shattered columns needs a row of its own, with at least i ones.
-        return np.count_nonzero(smaller_sides >= 1 << (size - 1)) >= size and all(
+        return int(np.count_nonzero(smaller_sides >= 1 << (size - 1))) >= size and all(
             np.count_nonzero(lengths >= least) >= sum(math.comb(size, i) for i in range(least, size + 1))
             for least in range(size + 1)
         )
