@@ -1,0 +1,109 @@
+"""What an exported Python model runs on. `to_python` copies the definitions that a model needs, and those that they
+need from `paclearn.tables`, so all of them may use the standard library alone."""
+
+import csv
+import datetime as dt
+import io
+import itertools
+import math
+import numbers
+import sys
+from collections.abc import Callable, Collection, Mapping
+from typing import Any
+
+from paclearn._base.text import printable
+from paclearn.tables.dates import parse_moment
+from paclearn.tables.numerals import parse_numeral
+from paclearn.tables.output import defuse
+from paclearn.tables.spelling import MISSING_CATEGORY, _float_text, category_key, fold
+
+
+def cell(row: Mapping[Any, Any], name: str) -> Any:
+    """The cell of a column, found by its exact name or else regardless of case and outer spaces."""
+    if name in row:
+        return row[name]
+    matches = [key for key in row.keys() if fold(str(key)) == fold(name)]  # noqa: SIM118 (a pandas row iterates cells)
+    if len(matches) != 1:
+        raise KeyError(f"the row must have one column named {name!r}")
+    return row[matches[0]]
+
+
+def number(value: Any, decimal: str = ".", thousands: bool = False, percent: bool = False) -> float:
+    """A cell as a number, or NaN, which fails every comparison, if it is missing or no number."""
+    if isinstance(value, dt.timedelta):
+        value = value.total_seconds()
+    if _is_boolean(value):
+        value = int(value)
+    if isinstance(value, numbers.Number):
+        reading, has_percent = float(str(value)), False  # Through text, so that a 32-bit 0.7 stays 0.7.
+    elif numeral := parse_numeral(_text(value)):
+        found = numeral.value(decimal, thousands)
+        reading, has_percent = math.nan if found is None else found, numeral.sign == "%"
+    else:
+        return math.nan
+    return reading if math.isfinite(reading) and (has_percent == percent or reading == 0) else math.nan
+
+
+def date(value: Any, date_order: str | None = None) -> float:
+    """A cell as days since 1970-01-01, or NaN, which fails every comparison, if it is missing or no date."""
+    moment = parse_moment(_text(value))
+    days = moment.value(date_order) if moment else None
+    return math.nan if days is None else days
+
+
+def category(value: Any, exact_text: bool = False, missing: Collection[str] = MISSING_CATEGORY) -> str | None:
+    """A cell in the spelling that the model compares, or None if it is missing."""
+    text = _text(value)
+    key = text if exact_text else category_key(text)
+    return None if key.isspace() or key in missing else key
+
+
+def _is_boolean(value: Any) -> bool:
+    return type(value).__name__ in ("bool", "bool_")  # NumPy's too.
+
+
+def _text(value: Any) -> str:
+    """A typed cell as people write it; empty if it is missing."""
+    if value is None or type(value).__name__ in ("NAType", "NaTType"):
+        return ""
+    if _is_boolean(value):
+        return "true" if value else "false"
+    if isinstance(value, bytes):
+        return value.decode(errors="backslashreplace")
+    if isinstance(value, dt.timedelta):
+        value = value.total_seconds()
+    if isinstance(value, numbers.Real) and not isinstance(value, numbers.Rational):
+        return "" if math.isnan(value) else _float_text(float(str(value)))
+    if isinstance(value, dt.datetime):
+        moment = value.replace(tzinfo=None) - (value.utcoffset() or dt.timedelta())
+        return moment.isoformat(" ").removesuffix(" 00:00:00")
+    return str(value)
+
+
+def main(predict: Callable[[Mapping[Any, Any]], str], columns: Collection[str]) -> str | None:
+    """Read CSV from standard input and write a `prediction` for each row. Returns what went wrong, if anything."""
+    if sys.argv[1:] not in ([], ["--exact-text"]):
+        return f"usage: python {printable(sys.argv[0])} [--exact-text] < rows.csv > predictions.csv"
+    csv.field_size_limit(2**31 - 1)
+    lines = io.TextIOWrapper(sys.stdin.buffer, encoding="utf-8-sig", newline="")
+    with open(sys.stdout.fileno(), "w", encoding="utf-8", newline="", closefd=False) as output:
+        writer = csv.writer(output)
+        try:
+            first = next(lines, "")
+            separator = max(",;\t|", key=lambda mark: _names_found(next(csv.reader([first], delimiter=mark)), columns))
+            rows = csv.DictReader(itertools.chain([first], lines), delimiter=separator)
+            for name in columns:
+                cell(dict.fromkeys(rows.fieldnames or ()), name)
+            writer.writerow(["prediction"])
+            for row in rows:
+                label = predict(row) if sys.argv[1:] else defuse(predict(row))
+                writer.writerow([printable(label) if output.isatty() else label])
+        except KeyError as error:
+            return f"{error.args[0]}; the first line must be the header"
+        except (UnicodeDecodeError, csv.Error) as error:
+            return f"the input must be CSV in UTF-8: {error}"
+    return None
+
+
+def _names_found(header: list[str], columns: Collection[str]) -> int:
+    return len(set(map(fold, header)) & set(map(fold, columns)))

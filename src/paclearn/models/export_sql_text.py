@@ -1,0 +1,65 @@
+"""Names, texts and numbers as SQL that SQLite and DuckDB both read exactly."""
+
+import json
+import math
+import re
+from collections.abc import Iterable
+from fractions import Fraction
+from itertools import groupby
+
+from paclearn._base.errors import InputError
+
+Step = dict[str, str]
+"""Expressions by name, on the way from a cell to its `value`. Outside its literals, each refers to the cell as `$raw$`,
+and to the results of earlier steps likewise."""
+
+DIGITS = "'0123456789'"
+SPACES = r"""('" \t\n\r\u00a0\u3000"' ->> '$')"""
+TRIMMED = f"TRIM(CAST($raw$ AS TEXT), {SPACES})"
+
+# SQLite calls it char() and DuckDB chr(); both can read an escape from JSON, except that SQLite's stops at a NUL.
+_NUL = """COALESCE(NULLIF('"\\u0000"' ->> '$', ''), CAST(x'00' AS TEXT))"""
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def identifier(name: str) -> str:
+    """A name in double quotes. SQL has no escapes for names, so any control characters stay as they are."""
+    if not name or "\0" in name or _SURROGATE.search(name):
+        raise InputError(f"SQL has no way to write the name {name!r}; rename it, or export to Python")
+    return '"' + name.replace('"', '""') + '"'
+
+
+def literal(text: str) -> str:
+    """An expression for a text, made of printable characters only."""
+    if _SURROGATE.search(text):
+        raise InputError(f"SQL has no way to write the text {text!r}, which is not valid Unicode; export to Python")
+    if text.isprintable():
+        return "'" + text.replace("'", "''") + "'"
+    parts = []
+    for is_nul, run in groupby(text, "\0".__eq__):
+        piece = "".join(run)
+        parts += [_NUL] * len(piece) if is_nul else [f"({literal(json.dumps(piece))} ->> '$')"]
+    return parts[0] if len(parts) == 1 else f"({' || '.join(parts)})"
+
+
+def literals(texts: Iterable[str]) -> str:
+    return f"({', '.join(map(literal, texts))})"
+
+
+def case(*branches: str) -> str:
+    return "\n  ".join(["CASE", *branches]) + "\nEND"
+
+
+def double(number: float) -> str:
+    """A literal for exactly this float. Without an exponent, DuckDB would take a fraction for a DECIMAL."""
+    if float(number).is_integer() and abs(number) < 2**53:
+        return str(int(number))
+    if is_delicate(number):
+        return f"{number:.17e}"
+    text = repr(float(number))
+    return text if "e" in text else f"{text}e0"
+
+
+def is_delicate(number: float) -> bool:
+    """Whether its shortest digits lie so near the middle of two floats that SQLite, which rounds twice, may miss it."""
+    return abs(Fraction(repr(float(number))) - Fraction(number)) / Fraction(math.ulp(number)) > 0.495
