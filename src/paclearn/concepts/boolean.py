@@ -183,10 +183,6 @@ class DecisionLists(_WithShortTerms):
         slots, forms = self._slots
         return math.log(2) + math.lgamma(slots + 1) + slots * math.log(2 * forms) + 1 / (2 * forms)
 
-    def __iter__(self) -> Iterator[DecisionList]:
-        check_enumerable(2 ** min(self._slots[0], 64))  # The exact size takes long to work out where it is vast.
-        return super().__iter__()
-
     def members(self) -> Iterator[DecisionList]:
         tests, (slots, forms) = self._terms(), self._slots
         rules = [list(product(tests[slot * forms : (slot + 1) * forms], (0, 1))) for slot in range(slots)]

@@ -9,7 +9,7 @@ from typing import ClassVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from paclearn.concepts.halfspaces import LinearClass
+from paclearn.concepts.halfspaces import Demands, LinearClass
 from paclearn.concepts.inequalities import Number, Rows
 from paclearn.concepts.linear import FeatureHalfspace, Monomials, as_number, inequality, lift
 from paclearn.concepts.protocols import Labels, Points
@@ -54,7 +54,7 @@ class _Conics(LinearClass):
     _basis: ClassVar[Points]
     """Each feature as a sum of monomials."""
 
-    _demands: ClassVar[list[list[int]]]
+    _demands: ClassVar[Demands]
     """Rows whose product with the weights must be above 0, for the region to have the right shape."""
 
     _shattered: ClassVar[list[tuple[int, int]]]
@@ -82,7 +82,7 @@ class _Conics(LinearClass):
     def _attempt(self, points: Reals, positive: Bits) -> Conic | Indices:
         return self._attempt_with(points, positive, self._demands)
 
-    def _attempt_with(self, points: Reals, positive: Bits, demands: list[list[int]]) -> Conic | Indices:
+    def _attempt_with(self, points: Reals, positive: Bits, demands: Demands) -> Conic | Indices:
         answer = self._system(points, positive, demands).solve()
         return answer[answer < len(points)] if isinstance(answer, np.ndarray) else self._member(answer)
 
@@ -133,14 +133,14 @@ class Ellipses(_Conics):
 
     def _attempt(self, points: Reals, positive: Bits) -> Conic | Indices:
         # An ellipse falls away in every direction. Directions are demanded one by one, as separators fail them.
-        demands = [_falling(*direction) for direction in ((1, 0), (0, 1), (1, 1), (1, -1))]
+        demands = [_falling(x, y) for x, y in ((1, 0), (0, 1), (1, 1), (1, -1))]
         while isinstance(answer := self._attempt_with(points, positive, demands), Conic) and not answer.is_ellipse:
             demands.append(_falling(*_unbounded_direction(answer)))
         return answer
 
 
-def _falling(x: int, y: int) -> list[int]:
-    return [-x * x, -x * y, -y * y, 0, 0, 0]
+def _falling(x: int, y: int) -> list[Number]:
+    return [Fraction(-cell, x * x + y * y) for cell in (x * x, x * y, y * y, 0, 0, 0)]
 
 
 def _unbounded_direction(conic: Conic) -> tuple[int, int]:

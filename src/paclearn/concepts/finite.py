@@ -35,7 +35,8 @@ class EnumerableClass(ABC):
         return math.log(self.size)
 
     def __iter__(self) -> Iterator[Any]:
-        check_enumerable(self.size)
+        # A vast size can take long to work out exactly.
+        check_enumerable(self.size if self.log_size < 100 else 2**64)
         return self.members()
 
     def consistent(self, points: Points, labels: Labels, /) -> Any:

@@ -15,6 +15,8 @@ from paclearn.concepts.linear import FeatureHalfspace, FeatureMap, Halfspace, Mo
 from paclearn.concepts.protocols import Hypothesis, Labels, Points
 from paclearn.concepts.samples import Bits, Indices, Reals, as_reals, check_count
 
+Demands = Sequence[Sequence[Number]]
+
 
 @dataclass(frozen=True)
 class Inseparable:
@@ -39,7 +41,7 @@ class LinearClass(GeometricClass):
     @abstractmethod
     def _member(self, weights: Sequence[Number]) -> Hypothesis: ...
 
-    def _system(self, points: Reals, positive: Bits, demands: Sequence[Sequence[int]] = ()) -> System:
+    def _system(self, points: Reals, positive: Bits, demands: Demands = ()) -> System:
         """A row for each example, then the `demands`: further rows whose product with the weights must be above 0."""
         features, signs, count = self._features(points), np.where(positive, 1, -1), len(points)
 

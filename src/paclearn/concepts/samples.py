@@ -30,7 +30,7 @@ def check_count(name: str, value: Any, least: int = 0) -> None:
 def boolean_cube(n: int) -> NDArray[np.int8]:
     """All 2^n points of {0, 1}^n. Variable j of row i is bit j of i."""
     check_count("n", n)
-    check_enumerable(2 ** int(n), "points")
+    check_enumerable(2 ** min(int(n), 64), "points")
     numbers = np.arange(2**n, dtype="<u4").view(np.uint8).reshape(-1, 4)
     return np.unpackbits(numbers, axis=1, count=n, bitorder="little").view(np.int8)
 

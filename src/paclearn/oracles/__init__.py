@@ -2,5 +2,33 @@
 
 from paclearn.oracles.distributions import Distribution, FiniteDistribution, ProductDistribution, UniformBox
 from paclearn.oracles.examples import ExampleOracle, TableOracle
+from paclearn.oracles.noisy import Impersonator, MaliciousOracle, NoisyOracle, flip_labels
+from paclearn.oracles.queries import (
+    BudgetExceeded,
+    CountedQueries,
+    ExactQueries,
+    QueryBudget,
+    QueryOracle,
+    SampledQueries,
+    query_sample_size,
+)
 
-__all__ = ["Distribution", "ExampleOracle", "FiniteDistribution", "ProductDistribution", "TableOracle", "UniformBox"]
+__all__ = [
+    "BudgetExceeded",
+    "CountedQueries",
+    "Distribution",
+    "ExactQueries",
+    "ExampleOracle",
+    "FiniteDistribution",
+    "Impersonator",
+    "MaliciousOracle",
+    "NoisyOracle",
+    "ProductDistribution",
+    "QueryBudget",
+    "QueryOracle",
+    "SampledQueries",
+    "TableOracle",
+    "UniformBox",
+    "flip_labels",
+    "query_sample_size",
+]

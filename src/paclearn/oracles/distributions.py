@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from paclearn._base.errors import InputError
-from paclearn.concepts import Conjunction, Disjunction, Hypothesis, Parity, boolean_cube
+from paclearn.concepts import Box, Conjunction, Constant, Disjunction, Hypothesis, IntervalUnion, Parity, boolean_cube
 from paclearn.concepts.protocols import Points
 from paclearn.concepts.samples import as_labels, as_numbers, check_count
 
@@ -103,3 +103,31 @@ class UniformBox:
 
     def sample(self, count: int, rng: np.random.Generator, /) -> Points:
         return rng.uniform(self.low, self.high, size=(count, len(self.low)))
+
+    def error(self, hypothesis: Hypothesis, target: Hypothesis) -> float:
+        """The share of the volume on which two boxes differ or, on a line, two unions of intervals."""
+        if isinstance(hypothesis, Box) and isinstance(target, Box):
+            both = Box(np.maximum(hypothesis.low, target.low), np.minimum(hypothesis.high, target.high))
+            return max(0.0, self._mass(hypothesis) + self._mass(target) - 2 * self._mass(both))
+        if len(self.low) > 1:
+            raise InputError("the exact error is known only for two boxes; count errors on fresh draws instead")
+        cuts = np.unique(np.clip([-np.inf, np.inf, *_ends(hypothesis), *_ends(target)], self.low, self.high))
+        middles = cuts[:-1, None] / 2 + cuts[1:, None] / 2
+        differ = hypothesis.predict(middles) != target.predict(middles)
+        return float(np.diff(cuts)[differ].sum() / (cuts[-1] - cuts[0]))
+
+    def _mass(self, box: Box) -> float:
+        sides = np.minimum(box.high, self.high) - np.maximum(box.low, self.low)
+        return float(np.prod(np.maximum(sides, 0) / (self.high - self.low)))
+
+
+def _ends(hypothesis: Hypothesis) -> list[float]:
+    """The places on the line where a hypothesis may change its label."""
+    match hypothesis:
+        case IntervalUnion():
+            return [end for interval in hypothesis.intervals for end in interval]
+        case Box():
+            return [*hypothesis.low, *hypothesis.high]
+        case Constant():
+            return []
+    raise InputError("the exact error is known only for intervals; count errors on fresh draws instead")

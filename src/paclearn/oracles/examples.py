@@ -101,7 +101,10 @@ def _split(table: Any, labels: Any) -> tuple[Points, Any, list[str] | None]:
     if not isinstance(frame, narwhals.DataFrame):
         if isinstance(labels, str):
             raise InputError(f"only a frame has a column named {labels!r}; with an array, pass the labels themselves")
-        return np.array(table), labels, None
+        try:
+            return np.array(table), labels, None
+        except ValueError as error:
+            raise InputError("the rows of the table differ in length") from error
     if isinstance(labels, str):
         if labels not in frame.columns:
             raise InputError(f"the table has no column {labels!r}; its columns are {frame.columns}")

@@ -9,6 +9,10 @@ from paclearn._base.errors import InputError
 from paclearn.concepts.samples import check_count
 
 
+class Truncated(InputError):
+    """A description ends before its reader has finished."""
+
+
 def kraft_sum(lengths: Iterable[int]) -> Fraction:
     """The exact sum of 2^-length. It is at most 1 just when a prefix code has these lengths (MDL-1)."""
     counts = Counter(lengths)
@@ -113,7 +117,7 @@ class BitReader:
 
     def _take(self, width: int) -> int:
         if width > self.remaining:
-            raise InputError("the description ends in the middle of a field")
+            raise Truncated("the description ends in the middle of a field")
         self._position += width
         return int(self._bits[self._position - width : self._position] or "0", 2)
 

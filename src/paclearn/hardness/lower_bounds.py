@@ -1,0 +1,83 @@
+"""Problems on which every learner does badly (VC-9, VC-10, PAC-5)."""
+
+from fractions import Fraction
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from paclearn.bounds._checks import check_count, check_fraction, check_range
+from paclearn.concepts import BatchLearner, Labelling, boolean_cube
+from paclearn.concepts.samples import as_labels, check_enumerable
+from paclearn.oracles import ExampleOracle, FiniteDistribution
+from paclearn.oracles.examples import Seed
+
+
+def no_free_lunch(learner: BatchLearner, domain_size: int, m: int) -> dict[Labelling, dict[Fraction, Fraction]]:
+    """A learner's exact errors over all targets on N equally likely points and all samples of m of them (VC-9).
+
+    With u = (1 - 1/N)^m, the mean error over the targets lies in [u/2, 1 - u/2], whatever the learner.
+
+    Args:
+        learner: A deterministic function of a sample. Its points are the integers 0 to N - 1.
+        domain_size: N.
+        m: The size of the sample.
+
+    Returns:
+        For each target, the chance of each error that the learner can have.
+    """
+    size, m = check_count("the size of the domain", domain_size, 1, 26), check_count("m", m, 0, 26)
+    check_enumerable(2**size * size**m, "pairs of a target and a sample")
+    targets, domain = boolean_cube(size) == 1, np.arange(size)
+    tally = np.zeros((len(targets), size + 1), dtype=np.int64)
+    for sample in product(range(size), repeat=m):
+        points = np.array(sample, dtype=np.int64)
+        labellings, which = np.unique(targets[:, points], axis=0, return_inverse=True)
+        answers = np.array([as_labels(learner(points, seen.astype(int)).predict(domain), size) for seen in labellings])
+        tally[np.arange(len(targets)), (answers[which.ravel()] != targets).sum(axis=1)] += 1
+    return {
+        Labelling(target): {Fraction(k, size): Fraction(count, size**m) for k, count in enumerate(counts) if count}
+        for target, counts in zip(targets, tally.tolist(), strict=True)
+    }
+
+
+def hard_problem(d: int, epsilon: float, seed: Seed = 0) -> ExampleOracle:
+    """An oracle on d shattered points that defeats every learner given too few examples (VC-10).
+
+    Point 0 has mass 1 - 8 epsilon, the points 1 to d - 1 share the rest, and fair coins choose the target. With at
+    most (d - 1) / (32 epsilon) examples, the error exceeds epsilon with probability at least 1/4.
+    """
+    d, epsilon = check_count("d", d, 2), check_range("epsilon", check_fraction("epsilon", epsilon), 0, 1 / 8)
+    check_enumerable(d, "points")
+    rng = np.random.default_rng(seed)
+    weights = np.append(1 - 8 * epsilon, np.full(d - 1, 8 * epsilon / (d - 1)))
+    return ExampleOracle(FiniteDistribution(range(d), weights), Labelling(tuple(rng.integers(2, size=d))), rng)
+
+
+class BisectionAdversary:
+    """Forces a mistake in every round on thresholds of the rationals, whose VC dimension is 1 (PAC-5).
+
+    It shows the midpoint of what is still open and denies the prediction. So on an infinite domain a class can be
+    PAC learnable and have no mistake bound.
+
+    Args:
+        rounds: When to stop.
+
+    Attributes:
+        threshold: The labels so far are 1 just on the points from this one up.
+    """
+
+    def __init__(self, rounds: int) -> None:
+        self._rounds_left = check_count("rounds", rounds)
+        self._below, self.threshold = Fraction(0), Fraction(1)
+
+    def next_point(self) -> Fraction | None:
+        return (self._below + self.threshold) / 2 if self._rounds_left else None
+
+    def label(self, point: Fraction, prediction: Any, /) -> int:
+        self._rounds_left -= 1
+        if prediction == 1:
+            self._below = point
+        else:
+            self.threshold = point
+        return int(prediction != 1)
