@@ -28,8 +28,9 @@ class _Spoiled:
         self.clean = oracle
         self.rate = check_noise_rate(rate)
         self.draws = 0
-        # A stream of its own: sharing a seed with the clean oracle would tie the noise to the points.
-        self._rng = np.random.default_rng(np.random.default_rng(seed).integers(2**63, size=4))
+        # A stream of its own: an equal seed must not tie this noise to the points, or to other noise underneath.
+        self._layer: int = getattr(oracle, "_layer", 0) + 1
+        self._rng = np.random.default_rng([self._layer, *np.random.default_rng(seed).integers(2**63, size=4)])
 
     def __getattr__(self, name: str) -> Any:
         """The exact `error` against clean labels, and a table's `condition`, where the clean oracle has them."""

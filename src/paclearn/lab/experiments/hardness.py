@@ -1,0 +1,209 @@
+"""Hardness of learning, as reductions that run (HARD-1 to HARD-4)."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import combinations, product
+from typing import Any
+
+import numpy as np
+
+from paclearn.boosting import adaboost, best_stump
+from paclearn.bounds import hoeffding_radius
+from paclearn.concepts import DNF, DNFs, Hypothesis, Oracle, Parity, count_errors
+from paclearn.concepts.protocols import Labels, Points
+from paclearn.hardness import (
+    CubeKey,
+    CubeOracle,
+    Inverter,
+    KeyedHash,
+    RandomFunction,
+    RootBit,
+    SparseDisjunctions,
+    colour_by_learning,
+    colouring_sample,
+    colouring_to_dnf,
+    cover_by_learning,
+    distinguish,
+    learn_to_invert,
+    random_acceptance,
+)
+from paclearn.hardness.consistency import Learner
+from paclearn.lab.experiment import Comparison, Run, experiment
+from paclearn.noise import learn_parity
+from paclearn.pac import ConsistentLearner
+
+SURE = 1e-10  # A delta at which no run of an experiment misses a witness.
+
+
+@dataclass(frozen=True)
+class _Positives:
+    rows: frozenset[bytes]
+
+    def predict(self, points: Points, /) -> Labels:
+        return np.array([row.tobytes() in self.rows for row in points == 1], dtype=np.int64)
+
+
+def memorise(points: Points, labels: Labels) -> Hypothesis:
+    """A lookup table: 1 on the positive examples, and 0 elsewhere."""
+    return _Positives(frozenset(row.tobytes() for row in points[labels == 1] == 1))
+
+
+def _lookup_table(size: int, oracle: Oracle, _epsilon: float, _delta: float) -> Hypothesis:
+    return memorise(*oracle.draw(size))
+
+
+def _boosted_stumps(size: int, oracle: Oracle, _epsilon: float, _delta: float) -> Hypothesis:
+    return adaboost(*oracle.draw(size), best_stump, 3)
+
+
+@experiment("set-cover-by-learning", "HARD-1")
+def set_cover_by_learning(
+    run: Run, *, learner: Callable[[Any], Learner] = ConsistentLearner, instances: int = 25
+) -> list[Comparison]:
+    """A proper learner of short disjunctions is asked whether k of 7 random sets cover them all. So is brute force."""
+    limits = [1, 2, 3, 4, 5]
+
+    def answers(k: int, rng: np.random.Generator) -> tuple[bool, bool]:
+        sets = [set(np.flatnonzero(row).tolist()) for row in rng.random((7, 10)) < rng.uniform(0.15, 0.6)]
+        exists = any(set().union(*chosen) == set().union(*sets) for chosen in combinations(sets, k))
+        return bool(cover_by_learning(learner(SparseDisjunctions(7, k)), sets, k, SURE, seed=rng)), exists
+
+    found, exist = np.sum([run.repeat(partial(answers, k), instances) for k in limits], axis=1).T.tolist()
+    return [
+        Comparison("The learner finds every cover", "sets allowed", "instances covered", limits, found, exist, "equal")
+    ]
+
+
+@experiment("colouring-by-learning", "HARD-2")
+def colouring_by_learning(
+    run: Run,
+    *,
+    learner: Callable[[Any], Learner] = ConsistentLearner,
+    to_dnf: Callable[[Sequence[int]], DNF] = colouring_to_dnf,
+    instances: int = 12,
+) -> list[Comparison]:
+    """Random graphs on 6 vertices are 3-coloured by a learner of 3-term DNF, and by brute force.
+
+    The learner's formula must give a colouring, and brute force's colouring a formula that fits the sample.
+    """
+    n, edge_counts = 6, [5, 8, 9, 10, 11, 13]
+    pairs, colourings = np.array(list(combinations(range(n), 2))), np.array(list(product(range(3), repeat=n)))
+
+    def answers(count: int, rng: np.random.Generator) -> tuple[bool, bool, bool]:
+        edges = rng.choice(pairs, count, replace=False)
+        proper = [
+            *map(tuple, colourings[(colourings[:, edges[:, 0]] != colourings[:, edges[:, 1]]).all(axis=1)].tolist())
+        ]
+        learned = colour_by_learning(learner(DNFs(n)), n, edges, SURE, seed=rng).witness
+        fits = bool(proper) and count_errors(to_dnf(proper[0]), *colouring_sample(n, edges)) == 0
+        return bool(proper), learned in proper, fits
+
+    counts = [run.repeat(partial(answers, count), instances) for count in edge_counts]
+    colourable, coloured, fitted = np.sum(counts, axis=1).T.tolist()
+    return [
+        Comparison("A formula gives a colouring", "edges", "graphs", edge_counts, coloured, colourable, "equal"),
+        Comparison("A colouring gives a formula", "edges", "graphs", edge_counts, fitted, colourable, "equal"),
+    ]
+
+
+@experiment("pseudorandom-functions", "HARD-3")
+def pseudorandom_functions(
+    run: Run,
+    *,
+    distinguisher: Callable[..., bool] = distinguish,
+    family: Callable[[bytes], Hypothesis] = KeyedHash,
+    runs: int = 100,
+) -> list[Comparison]:
+    """A learner that predicts a function at a new point has told it from a random one.
+
+    Elimination does so for parities, and a learner given the key does so for HMAC-SHA-256. Learners without the key
+    stay at chance. That none can do better is assumed; this run only illustrates it. The limits allow for chance.
+    """
+    n, size = 24, 200  # Elimination asks for 190 examples.
+
+    def accepts(case: str, function: str, rng: np.random.Generator) -> bool:
+        hashed, parity = family(rng.bytes(32)), Parity(np.flatnonzero(rng.integers(2, size=n)).tolist())
+        functions: dict[str, Hypothesis] = {
+            "a parity": parity,
+            "HMAC": hashed,
+            "a random function": RandomFunction(rng),
+        }
+        learners: dict[str, Learner] = {
+            "elimination": partial(learn_parity, n),
+            "the key": lambda *_: hashed,
+            "a lookup table": partial(_lookup_table, size),
+            "AdaBoost": partial(_boosted_stumps, size),
+        }
+        return distinguisher(learners[case], functions[function], n, 0.1, 0.1, max_draws=size, seed=rng)
+
+    def compare(title: str, cases: list[tuple[str, str]], limit: float, relation: Any) -> Comparison:
+        shares = [sum(run.repeat(partial(accepts, *case), runs)) / runs for case in cases]
+        names = [" on ".join(case) for case in cases]
+        return Comparison(
+            title, "learner and function", "share accepted", names, shares, [limit] * len(cases), relation
+        )
+
+    working = [("elimination", "a parity"), ("the key", "HMAC")]
+    real = [(name, "HMAC") for name in ("elimination", "a lookup table", "AdaBoost")]
+    radius = hoeffding_radius(runs, 1e-6 / 7)
+    return [
+        compare("A learner that works is a distinguisher", working, 0.9 * 0.9 - radius, "at least"),
+        compare(
+            "Real learners stay at chance",
+            [*real, ("a lookup table", "a random function"), ("the key", "a random function")],
+            random_acceptance(n, size) + radius,
+            "at most",
+        ),
+    ]
+
+
+@experiment("cube-roots", "HARD-4")
+def cube_roots(
+    run: Run,
+    *,
+    reduction: Callable[..., Inverter] = learn_to_invert,
+    challenges: int = 1000,
+) -> list[Comparison]:
+    """A learner of the bits of cube roots inverts cubing: a lookup table on tiny moduli, or one that is given the key.
+
+    On larger moduli, AdaBoost predicts the lowest bit of the root no better than a coin. That no efficient learner
+    does is assumed; this run only illustrates it. The limit allows for chance.
+    """
+
+    def inverted(learner: Learner, key: CubeKey) -> float:
+        drawn = run.rng.integers(key.modulus, size=200, dtype=np.uint64).tolist()
+        roots = [root for root in drawn if math.gcd(root, key.modulus) == 1]
+        found = reduction(learner, key.modulus, seed=run.rng).roots([root**3 for root in roots])
+        return float(np.mean([guess == root for guess, root in zip(found, roots, strict=True)]))
+
+    def given(key: CubeKey, oracle: Any, _epsilon: float, _delta: float) -> Hypothesis:
+        return RootBit(key, oracle.bit)
+
+    shares = {}
+    for bits in (6, 7, 8):
+        key = CubeKey.generate(bits, run.rng)
+        shares[f"lookup table, {bits} bits"] = inverted(partial(_lookup_table, 8 * key.modulus), key)
+    for bits in (32, 64):
+        key = CubeKey.generate(bits, run.rng)
+        shares[f"the key, {bits} bits"] = inverted(partial(given, key), key)
+
+    widths, accuracies = [32, 48, 64, 128], []
+    for bits in widths:
+        oracle = CubeOracle(CubeKey.generate(bits, run.rng).modulus, 0, run.rng)
+        hypothesis = _boosted_stumps(1000, oracle, 0.1, 0.1)
+        accuracies.append(1 - count_errors(hypothesis, *oracle.draw(challenges)) / challenges)
+    coin = [0.5 + hoeffding_radius(challenges, 1e-7)] * len(widths)
+    return [
+        Comparison(
+            "A learner that works inverts cubing",
+            "learner and modulus",
+            "share of roots found",
+            list(shares),
+            list(shares.values()),
+            [9 / 16] * len(shares),
+            "at least",
+        ),
+        Comparison("A real learner stays at chance", "bits of the modulus", "accuracy", widths, accuracies, coin),
+    ]
