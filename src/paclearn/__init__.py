@@ -3,14 +3,14 @@
 from importlib import import_module
 from typing import Any
 
-from paclearn._base.errors import InputError
+from paclearn._base.errors import GoalNotMet, InputError
 
 __version__ = "0.1.0"
 
 # scikit-learn takes seconds to import, so the estimators load on first use.
 _ESTIMATORS = ("AdaBoostClassifier", "CertifiedClassifier", "RuleListClassifier", "ScorecardClassifier", "load")
 
-__all__ = ["InputError", *_ESTIMATORS]
+__all__ = ["GoalNotMet", "InputError", *_ESTIMATORS]
 
 
 def __getattr__(name: str) -> Any:

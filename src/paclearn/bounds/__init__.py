@@ -2,6 +2,7 @@
 
 from paclearn.bounds.audit import allowed_violations
 from paclearn.bounds.binomial import binomial_lower, binomial_upper
+from paclearn.bounds.certificate import Certificate
 from paclearn.bounds.confusion import ClassBounds, class_bounds, cost_upper
 from paclearn.bounds.description import compression, occam, preferent_compression
 from paclearn.bounds.groups import group_betting_upper, group_upper
@@ -42,6 +43,7 @@ from paclearn.bounds.vc import log_sauer, sauer, vapnik_upper, vc_radius, vc_upp
 from paclearn.bounds.votes import gibbs_upper, tandem_upper, vote_upper
 
 __all__ = [
+    "Certificate",
     "ClassBounds",
     "Guarantee",
     "HoldoutRows",

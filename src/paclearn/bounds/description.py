@@ -39,8 +39,12 @@ def compression(
     """
     k, m = check_errors(k, m)
     d = check_count("d (the rows kept, which are not among the k errors)", d, most=m - k)
-    cost = check_range("bits", bits, 0) * LN2 + log_choose(m, d) + math.log((d + 1) * (d + 2))
-    return upper_limit(k, m - d, log_of_delta(delta, log_delta) - cost)
+    return upper_limit(k, m - d, log_of_delta(delta, log_delta) - compression_cost(m, d, check_range("bits", bits, 0)))
+
+
+def compression_cost(m: int, d: int, bits: float) -> float:
+    """What it costs, in nats, to name d of m rows and send a message."""
+    return bits * LN2 + log_choose(m, d) + math.log((d + 1) * (d + 2))
 
 
 def preferent_compression(d: int, m: int, delta: float | None = None, *, log_delta: float | None = None) -> float:

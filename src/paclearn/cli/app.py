@@ -11,7 +11,7 @@ from cyclopts import App, CycloptsError, Parameter
 
 from paclearn import __version__
 from paclearn._base import progress
-from paclearn._base.errors import InputError
+from paclearn._base.errors import GoalNotMet, InputError
 from paclearn.cli.output import Terminal, tell
 
 # Each is a function of that name in a module of that name, which returns the exit status. The modules import
@@ -49,6 +49,7 @@ def build_app() -> App:
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command. The status is 0 when done, 1 when a check failed and 2 for bad input."""
     tokens = list(sys.argv[1:] if arguments is None else arguments)
+    failure = 2
     silent, progress.listener = progress.listener, Terminal()
     try:
         status = build_app()(tokens, exit_on_error=False, print_error=False)
@@ -62,6 +63,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 130
     except CycloptsError as error:
         message = f"{' '.join(str(error).split())} See --help."
+    except GoalNotMet as error:
+        message, failure = f"goal not met: {error}", 1
     except InputError as error:
         message = str(error)
     except OSError as error:
@@ -73,4 +76,4 @@ def main(arguments: Sequence[str] | None = None) -> int:
     tell(f"paclearn: {message}")
     if "--json" in tokens:
         print(json.dumps({"error": message}))
-    return 2
+    return failure

@@ -20,6 +20,15 @@ def emit(result: Mapping[str, Any], lines: Iterable[str], *, as_json: bool) -> N
             print(printable(line))
 
 
+def write_bytes(pieces: Iterable[bytes]) -> None:
+    """Write UTF-8 data to standard output: exactly, unless a terminal would act on the controls in it."""
+    sys.stdout.flush()
+    for piece in pieces:
+        if sys.stdout.isatty():
+            piece = "\n".join(map(printable, piece.decode().split("\n"))).encode()
+        sys.stdout.buffer.write(piece)
+
+
 def tell(message: str) -> None:
     """Print one line beside the result, on standard error."""
     print(printable(message), file=sys.stderr)

@@ -56,7 +56,7 @@ class RuleList:
         return passed
 
     def labels(self, outcomes: NDArray[Any]) -> NDArray[np.int64]:
-        return np.array([rule.label for rule in self.rules]).take(outcomes)
+        return np.array(self.band_labels).take(outcomes)
 
     def probabilities(self, outcomes: NDArray[Any]) -> NDArray[np.float64] | None:
         """Each class's share of the rule's learning rows, with one more row spread evenly over the classes."""
@@ -76,6 +76,10 @@ class RuleList:
     @property
     def band_names(self) -> list[str]:
         return [f"rule {index}" for index in range(1, len(self.rules))] + ["no rule"]
+
+    @property
+    def band_labels(self) -> list[int]:
+        return [rule.label for rule in self.rules]
 
     def lines(self, classes: Sequence[str]) -> Iterator[str]:
         heads = [f"{'ELSE IF' if index else 'IF':7} {rule}" for index, rule in enumerate(self.rules[:-1])]

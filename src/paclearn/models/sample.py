@@ -36,6 +36,11 @@ class Sample:
     def n_classes(self) -> int:
         return len(self.costs)
 
+    @property
+    def indicators(self) -> NDArray[np.float64]:
+        """For each class and row, 1 if the row has that class and 0 if not."""
+        return (self.labels == np.arange(self.n_classes)[:, None]).astype(np.float64)
+
     def take(self, rows: NDArray[np.intp]) -> "Sample":
         return replace(self, codes=self.codes.take(rows, axis=1), labels=self.labels[rows], units=self.units[rows])
 

@@ -34,9 +34,10 @@ class Scorecard:
         items: The lines of the card, those of one column together.
         start: The totals before any item.
         cutoff: For two classes, the least total that answers the class `scored`.
-        scored: For two classes, the index of the class that the points speak for.
+        scored: The index of the class that the points speak for; with more than two, the one that is favoured.
         scale: Natural log-odds for each point; None for a card written by hand that gives no probabilities.
-        even_total: For two classes, the total at which they are equally likely.
+        offset: Points in the total of the class `scored` that are no evidence for it. With two classes, this is
+            the total at which both are equally likely.
         edges: For two classes, the totals at which a new band of risk begins.
     """
 
@@ -46,7 +47,7 @@ class Scorecard:
     cutoff: int = 0
     scored: int = 1
     scale: float | None = None
-    even_total: float = 0.0
+    offset: float = 0.0
     edges: tuple[int, ...] = ()
 
     @property
@@ -75,7 +76,8 @@ class Scorecard:
             return None
         points = outcomes.astype(float)
         if self.binary:
-            points = np.column_stack([np.full(len(points), self.even_total), points])[:, :: 1 if self.scored else -1]
+            points = np.outer(points, np.arange(2) == self.scored)
+        points[:, self.scored] -= self.offset
         odds = np.exp(self.scale * (points - points.max(axis=1, keepdims=True)))
         return odds / odds.sum(axis=1, keepdims=True)
 
@@ -103,6 +105,18 @@ class Scorecard:
         inner = [f"total {low}" + (f" to {high - 1}" if high > low + 1 else "") for low, high in pairwise(edges)]
         return [f"total below {edges[0]}", *inner, f"total {edges[-1]} or more"]
 
+    @property
+    def band_labels(self) -> list[int]:
+        if not self.binary:
+            return list(range(len(self.start)))
+        return self.labels(np.array([self._band_edges[0] - 1, *self._band_edges])).tolist()
+
+    def mirrored(self) -> "Scorecard":
+        """The card for two classes that answers alike, with points that speak for the other class."""
+        items = tuple(Item(item.condition, (-item.points[0],)) for item in self.items)
+        edges = tuple(sorted(1 - edge for edge in self.edges))
+        return Scorecard(items, (0,), 1 - self.cutoff, 1 - self.scored, self.scale, -self.offset, edges)
+
     def lines(self, classes: Sequence[str]) -> Iterator[str]:
         names = [quoted(name) for name in classes]
         table = [["", "", *(["points"] if self.binary else names)]]
@@ -126,10 +140,10 @@ class Scorecard:
             {"if": item.condition.to_json(), "points": item.points[0] if self.binary else list(item.points)}
             for item in self.items
         ]
+        odds = {"scale": self.scale, "offset": self.offset}
         if not self.binary:
-            return {"items": items, "start": list(self.start), "scale": self.scale}
-        decision = {"items": items, "cutoff": self.cutoff, "then": classes[self.scored]}
-        return decision | {"scale": self.scale, "even_total": self.even_total, "edges": list(self.edges)}
+            return {"items": items, "start": list(self.start), "favoured": classes[self.scored], **odds}
+        return {"items": items, "cutoff": self.cutoff, "then": classes[self.scored], "edges": list(self.edges), **odds}
 
     @classmethod
     def from_json(cls, body: Mapping[str, Any], columns: Mapping[str, Column], classes: Sequence[str]) -> "Scorecard":
@@ -140,17 +154,18 @@ class Scorecard:
             Item(Condition.from_json(item["if"], columns), _points(item["points"], width)) for item in body["items"]
         )
         scale = None if body.get("scale") is None else float(body["scale"])
-        even_total = float(body.get("even_total", 0))
-        if not (scale is None or 0 < scale < MOST_POINTS) or not math.isfinite(even_total):
-            raise ValueError('"scale" must be a positive number and "even_total" a finite one')
+        offset = float(body.get("offset", 0))
+        if not (scale is None or 0 < scale < MOST_POINTS) or not math.isfinite(offset):
+            raise ValueError('"scale" must be a positive number and "offset" a finite one')
+        scored = body["then"] if width == 1 else body.get("favoured", classes[1])
+        if scored not in classes:
+            raise ValueError(f'the label {scored!r} is not listed under "classes"')
         if width > 1:
-            return cls(items, _points(body.get("start", [0] * width), width), scale=scale)
-        if body["then"] not in classes:
-            raise ValueError(f'the answer {body["then"]!r} is not listed under "classes"')
+            return cls(items, _points(body.get("start", [0] * width), width), 0, classes.index(scored), scale, offset)
         if "start" in body:
             raise ValueError('a scorecard for two classes has no "start": move its "cutoff" instead')
         edges = tuple(_points(edge, 1)[0] for edge in body.get("edges", ()))
-        return cls(items, (0,), _points(body["cutoff"], 1)[0], classes.index(body["then"]), scale, even_total, edges)
+        return cls(items, (0,), _points(body["cutoff"], 1)[0], classes.index(scored), scale, offset, edges)
 
 
 def _points(given: Any, width: int) -> tuple[int, ...]:

@@ -1,0 +1,104 @@
+"""Ridge logistic regression on a few features: the step that refits every weight of a corrective booster."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+
+_MOST_NEWTON_STEPS = 25
+_MOST_INNER_STEPS = 12
+_SETTLED = 1e-3  # In nats over the whole sample: far less than one row can change.
+
+
+def class_shares(scores: Floats) -> Floats:
+    """Probabilities from scores of shape (outputs, rows). One output means two classes, and gives the second's."""
+    if len(scores) == 1:
+        return 1 / (1 + np.exp(-np.maximum(scores, -500)))
+    odds = np.exp(scores - scores.max(axis=0))
+    return odds / odds.sum(axis=0)
+
+
+@dataclass(frozen=True)
+class LogisticLoss:
+    """The log loss against `mass`, of shape (classes, rows): each row's weight, shared among the classes."""
+
+    mass: Floats
+
+    @cached_property
+    def row_weights(self) -> Floats:
+        return self.mass.sum(axis=0)
+
+    @cached_property
+    def targets(self) -> Floats:
+        return self.mass[1:] if len(self.mass) == 2 else self.mass
+
+    def value(self, scores: Floats) -> float:
+        if len(scores) == 1:
+            log_total = np.maximum(scores[0], 0) + np.log1p(np.exp(-np.abs(scores[0])))
+        else:
+            top = scores.max(axis=0)
+            log_total = top + np.log(np.exp(scores - top).sum(axis=0))
+        return float(self.row_weights @ log_total - np.vdot(self.targets, scores))
+
+    def slopes(self, scores: Floats) -> tuple[Floats, Floats]:
+        """The residual and the curvature of each output on each row."""
+        shares = class_shares(scores)
+        expected = shares * self.row_weights
+        return self.targets - expected, expected * (1 - shares)
+
+    @staticmethod
+    def hessian_blocks(features: Floats, ridge: Floats, curvature: Floats) -> Floats:
+        """The Hessian of the penalised loss within each output."""
+        return np.array([(features * row) @ features.T for row in curvature]) + np.diag(ridge)
+
+    def minimise(self, features: Floats, ridge: Floats, weights: Floats) -> tuple[Floats, float]:
+        """Damped Newton steps from `weights`, of shape (outputs, features), to the least penalised loss, and that loss.
+
+        `features` has the shape (features, rows), and `ridge` holds a penalty for each.
+        """
+        scores = weights @ features
+        loss = self.value(scores) + float(np.sum(ridge * weights**2)) / 2
+        for _ in range(_MOST_NEWTON_STEPS):
+            residuals, curvature = self.slopes(scores)
+            descent = residuals @ features.T - ridge * weights
+            step = self._newton_step(features, ridge, scores, curvature, descent)
+            promised = float(np.vdot(step, descent))
+            for length in (1, 0.5, 0.25, 0.1, 0.01):
+                tried = weights + length * step
+                tried_scores = tried @ features
+                tried_loss = self.value(tried_scores) + float(np.sum(ridge * tried**2)) / 2
+                if tried_loss < loss:
+                    break
+            else:
+                break
+            weights, scores, loss = tried, tried_scores, tried_loss
+            # Convergence is quadratic, so a step this small leaves about its square to gain.
+            if promised**2 < _SETTLED:
+                break
+        return weights, loss
+
+    def _newton_step(
+        self, features: Floats, ridge: Floats, scores: Floats, curvature: Floats, descent: Floats
+    ) -> Floats:
+        blocks = self.hessian_blocks(features, ridge, curvature)
+        if len(blocks) == 1:
+            return np.linalg.solve(blocks[0], descent[0])[None]
+        # The whole Hessian grows with the square of the classes. Conjugate gradients need only its diagonal blocks.
+        inverses, shares = np.linalg.inv(blocks), class_shares(scores)
+        step, left = np.zeros_like(descent), descent
+        direction = np.einsum("kij,kj->ki", inverses, left)
+        size = first_size = np.vdot(left, direction)
+        for _ in range(_MOST_INNER_STEPS):
+            if size <= 1e-3 * first_size:
+                break
+            moved = shares * (direction @ features)
+            bent = ((moved - shares * moved.sum(axis=0)) * self.row_weights) @ features.T + ridge * direction
+            length = size / np.vdot(direction, bent)
+            step, left = step + length * direction, left - length * bent
+            eased = np.einsum("kij,kj->ki", inverses, left)
+            size, last_size = np.vdot(left, eased), size
+            direction = eased + size / last_size * direction
+        return step

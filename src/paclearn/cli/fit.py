@@ -1,0 +1,82 @@
+"""`paclearn fit`: the main job."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from cyclopts import Parameter
+
+from paclearn._base.errors import InputError
+from paclearn.cli import options as flag
+
+
+def _columns(meaning: str) -> Parameter:
+    return Parameter(help=meaning, consume_multiple=True)
+
+
+def fit(
+    file: flag.TableFile,
+    /,
+    *,
+    target: flag.Target,
+    model: Annotated[Literal["auto", "rules", "scorecard"], Parameter(help="The kind of model.")] = "auto",
+    certificate: Annotated[
+        Literal["auto", "holdout", "occam", "compression"],
+        Parameter(help="auto picks how many rows to hold out, and holdout takes half; the others learn from all."),
+    ] = "auto",
+    max_conditions: Annotated[int, Parameter(help="The most conditions that the model may have.")] = 25,
+    ignore: Annotated[tuple[str, ...], _columns("Columns that the model must not use.")] = (),
+    kind: Annotated[
+        tuple[str, ...],
+        _columns("COL=number, category or date; also number:point, number:comma, date:dmy and date:mdy."),
+    ] = (),
+    increasing: Annotated[tuple[str, ...], _columns("Columns with which a scorecard's total may only rise.")] = (),
+    decreasing: Annotated[tuple[str, ...], _columns("Columns with which a scorecard's total may only fall.")] = (),
+    keep: Annotated[tuple[str, ...], _columns("Columns that a scorecard must use.")] = (),
+    holdout: Annotated[Path | None, Parameter(help="Learn from all of FILE, and certify on this file.")] = None,
+    group: flag.Group = None,
+    by: flag.By = None,
+    positive: flag.Positive = None,
+    cost: flag.Cost = None,
+    min_recall: flag.MinRecall = None,
+    min_flip_rate: flag.MinFlipRate = None,
+    attempts: flag.Attempts = 1,
+    require: flag.Require = None,
+    out: flag.SavedTo = None,
+    report: flag.Report = None,
+    delta: flag.Delta = 0.05,
+    seed: flag.Seed = 0,
+    encoding: flag.Encoding = "utf-8",
+    exact_text: flag.ExactText = False,
+    scheduler: flag.Scheduler = None,
+    as_json: flag.Json = False,
+) -> int:
+    """Learn a readable classifier from a labelled table, and certify its error."""
+    from paclearn._base.cluster import workers
+    from paclearn._base.files import check_outputs
+    from paclearn.certify import fit as job
+    from paclearn.certify.claims import Claims, require_goal
+    from paclearn.cli.results import save_fitted, show_fitted, unmet_goals
+    from paclearn.tables import open_table
+
+    require_goal(require)
+    claims = Claims(delta, attempts, group, by, positive, cost, min_recall, min_flip_rate)
+    constraints = {"increasing": increasing, "decreasing": decreasing, "keep": keep}
+    kinds = dict(map(_declared_kind, kind))
+    settings = job.Settings(
+        target, model, certificate, max_conditions, seed, ignore, kinds, exact_text=exact_text, **constraints
+    )
+    check_outputs([out, report], [file, holdout])
+    table = open_table(file, named=[target, *claims.columns], encoding=encoding)
+    fresh = holdout and job.Holdout(open_table(holdout, named=[target], encoding=encoding), holdout.name)
+    with workers(scheduler) as mapper:
+        fitted = job.fit(table, settings, claims, fresh, mapper)
+    job.check_is_classification(fitted, table.rows)
+    save_fitted(fitted, out, report, holdout or file)
+    return show_fitted(fitted, table.rows, unmet_goals(fitted.certificate, require, claims), as_json=as_json)
+
+
+def _declared_kind(declaration: str) -> tuple[str, str]:
+    name, equals, kind = declaration.rpartition("=")
+    if not equals:
+        raise InputError(f"--kind takes COL=number, COL=category or COL=date, not {declaration!r}")
+    return name, kind.strip().lower()

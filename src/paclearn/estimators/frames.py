@@ -1,0 +1,110 @@
+"""scikit-learn's conventions for X, y and seeds, in terms of paclearn's tables."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Any
+
+import narwhals as nw
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator
+from sklearn.utils import Tags, check_random_state
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_array, column_or_1d, validate_data
+
+from paclearn._base.errors import InputError
+from paclearn.tables import Categories, Table, frame_table, label_column
+from paclearn.tables.arrays import raw_series
+
+
+def accept_tables(tags: Tags) -> Tags:
+    tags.input_tags.allow_nan = tags.input_tags.string = True
+    return tags
+
+
+def fit_table(estimator: BaseEstimator, X: Any) -> Table:
+    """X as a table, with its width and column names recorded on the estimator."""
+    X = _checked(X)
+    validate_data(estimator, X, skip_check_array=True)
+    return frame_table(X)
+
+
+def predict_table(estimator: BaseEstimator, X: Any, names: Sequence[str]) -> Table:
+    """X as a table with the columns of the fit: by name if both have names, and else by position."""
+    X = _checked(X)
+    if hasattr(estimator, "feature_names_in_") and _is_frame(X):
+        table = frame_table(X)
+        if table.names != [str(place) for place in range(len(table.names))] or table.names == list(names):
+            return table
+    width = len(nw.from_native(X).columns) if _is_frame(X) else X.shape[1]
+    if width != len(names):
+        expecting = f"{type(estimator).__name__} is expecting {len(names)} features as input"
+        raise InputError(f"X has {width} features, but {expecting}")
+    return frame_table(X, names)
+
+
+def _is_frame(X: Any) -> bool:
+    return bool(nw.dependencies.is_into_dataframe(X))
+
+
+def _checked(X: Any) -> Any:
+    if _is_frame(X):
+        return X
+    if isinstance(X, list | tuple):  # Left to NumPy, rows of numbers and text would become all text.
+        X = np.array(X, dtype=object)
+    return X if np.ma.isMA(X) else check_array(X, dtype=None, ensure_all_finite=False)
+
+
+@dataclass(frozen=True)
+class Target:
+    """The labels of y.
+
+    Attributes:
+        values: y as a flat array.
+        labelled: Which rows have a label.
+        classes: The distinct labels, sorted, in y's own type.
+    """
+
+    values: NDArray[Any]
+    labelled: NDArray[np.bool_]
+    classes: NDArray[Any]
+
+    @classmethod
+    def of(cls, y: Any) -> "Target":
+        if y is None:
+            raise InputError("this estimator requires y to be passed, but the target y is None")
+        values = column_or_1d(np.asarray(y), warn=True)
+        labelled = ~read_labels(values).missing
+        present = values[labelled]
+        if present.dtype == object and not all(isinstance(label, str) for label in present):
+            present = np.array(present.tolist()) if len(set(map(type, present))) == 1 else present
+        if len(present):
+            check_classification_targets(present)
+        return cls(values, labelled, np.unique(present))
+
+
+def read_labels(labels: Any) -> Categories:
+    """Labels as tables read them, so that 1, 1.0 and "1" have one key."""
+    values = label_column("y", exact_text=True).read(raw_series("y", labels))
+    assert isinstance(values, Categories)
+    return values
+
+
+def label_text(label: Any) -> str | None:
+    """The key of one label, as a user would type it on the command line."""
+    return None if label is None else "".join(read_labels(np.array([label])).keys)
+
+
+def with_extra_column(table: Table, wanted_name: Any, fallback: str, values: Any) -> tuple[Table, str]:
+    """The table with one more column, and the name that it got."""
+    name = wanted_name if isinstance(wanted_name, str) and wanted_name else fallback
+    while name in table.names:
+        name += "_"
+    return table.with_column(name, values), name
+
+
+def seed_of(random_state: Any) -> int:
+    if isinstance(random_state, Integral):
+        return int(random_state)
+    return int(check_random_state(random_state).randint(2**31))

@@ -1,0 +1,98 @@
+"""From typed learning rows to readable models."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+
+from paclearn._base.errors import InputError
+from paclearn.models.card_learning import Constraints
+from paclearn.models.learning_rows import LearningRows
+from paclearn.models.model import Model
+from paclearn.models.rule_list import RuleList
+from paclearn.models.sample import Draft, Sample
+from paclearn.models.scorecard import Scorecard
+from paclearn.models.selection import Choice, Menu, choose
+from paclearn.tables import Column
+from paclearn.tables.binning import Binning
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """What to learn.
+
+    Attributes:
+        target: How labels are read.
+        kind: "auto", "rules" or "scorecard".
+        max_conditions: The most conditions.
+        positive: The label that costs and directions are about.
+        cost: How many other errors one missed positive is worth.
+        directions: 1 for a column with which the positive's score may only rise, -1 for one where it may only fall.
+        kept: Columns that a scorecard must use.
+    """
+
+    target: Column
+    kind: str = "auto"
+    max_conditions: int = 25
+    positive: str | None = None
+    cost: float = 1.0
+    directions: Mapping[str, int] = field(default_factory=dict)
+    kept: tuple[str, ...] = ()
+
+
+class Learner:
+    """Bins the rows once, and learns from them on demand."""
+
+    def __init__(self, rows: LearningRows, recipe: Recipe) -> None:
+        self.rows, self.recipe = rows, recipe
+        spellings = dict(zip(rows.labels.keys, rows.labels.spellings, strict=True))
+        positive_key = None if recipe.positive is None else recipe.target.key(recipe.positive)
+        if positive_key is not None:
+            spellings.setdefault(positive_key, str(recipe.positive))
+        keys = sorted(spellings)
+        self.classes = tuple(spellings[key] for key in keys)
+        self.positive = None if positive_key is None else keys.index(positive_key)
+        binning = Binning.learn(rows.columns, rows.cells)
+        labels = np.array([keys.index(key) for key in rows.labels.keys], dtype=np.int64)[rows.labels.codes]
+        costs = np.where(np.arange(len(keys)) == self.positive, recipe.cost, 1.0)
+        self.sample = Sample(binning, binning.codes(rows.cells), labels, costs, rows.units)
+        self.menu = Menu(recipe.kind, recipe.max_conditions, self._constraints())
+
+    @cached_property
+    def choice(self) -> Choice:
+        return choose(self.menu, self.sample)
+
+    def model(self) -> Model:
+        """The model that cross-validation prefers."""
+        return self.finished(self.choice.draft(self.sample))
+
+    def every_model(self) -> Iterator[Model]:
+        """Models of all kinds and sizes on the menu, for a bound that pays for size to choose among."""
+        for family in self.menu.families(self.sample):
+            for draft in {id(draft): draft for draft in family.path(self.sample)}.values():
+                yield self.finished(draft)
+
+    def finished(self, draft: Draft) -> Model:
+        body = draft.finish(self.sample)
+        if isinstance(body, Scorecard) and body.binary and self.positive == 0:
+            body = body.mirrored()
+        if isinstance(body, RuleList):
+            body = body.recounted(self.rows.cells, self.sample.labels, len(self.classes))
+        return Model(
+            body, self.recipe.target, self.classes, None if self.positive is None else self.classes[self.positive]
+        )
+
+    def with_cost(self, cost: float) -> Sample:
+        return replace(self.sample, costs=np.where(np.arange(len(self.classes)) == self.positive, cost, 1.0))
+
+    def _constraints(self) -> Constraints:
+        places = {column.name: place for place, column in enumerate(self.rows.columns)}
+        for name in self.recipe.directions:
+            if len(self.classes) > 2:
+                raise InputError(f"--increasing and --decreasing are for two classes, not {len(self.classes)}")
+            if self.rows.columns[places[name]].kind == "category":
+                raise InputError(f"{name!r} holds categories, which neither rise nor fall; try --kind '{name}=number'")
+        sign = -1 if self.positive == 0 else 1
+        directions = {places[name]: sign * direction for name, direction in self.recipe.directions.items()}
+        return Constraints(directions, tuple(places[name] for name in self.recipe.kept))

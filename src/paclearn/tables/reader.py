@@ -1,0 +1,64 @@
+"""Reads known columns from any table that has them, and keeps count of what must be said aloud."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+from paclearn._base.text import counted
+from paclearn.tables import Categories, Column, Numbers, Partition, Table
+
+_MOST_NOTES = 8
+
+
+@dataclass
+class ReadingNotes:
+    """Cells that did not fit, cells in doubt and spellings that were merged. They add across partitions."""
+
+    unfit: Counter[Column] = field(default_factory=Counter)
+    doubtful: Counter[Column] = field(default_factory=Counter)
+    merged: dict[str, list[str]] = field(default_factory=dict)
+
+    def record(self, column: Column, cells: Numbers | Categories) -> None:
+        self.unfit[column] += cells.unfit
+        self.doubtful[column] += cells.doubtful
+        if isinstance(cells, Categories) and cells.merged:
+            self.merged.setdefault(column.name, cells.merged[0])
+
+    def add(self, other: "ReadingNotes") -> None:
+        self.unfit.update(other.unfit)
+        self.doubtful.update(other.doubtful)
+        self.merged = other.merged | self.merged
+
+    def lines(self) -> list[str]:
+        lines = [
+            f"column {column.name!r}: {counted(count, 'cell')} could not be read as a {column.kind}, and "
+            f"{'counts' if count == 1 else 'count'} as missing"
+            for column, count in (+self.unfit).items()
+        ]
+        lines += [
+            f"column {column.name!r}: {counted(count, 'cell')} could be read two ways, and other cells are written "
+            "the way that was not taken; spell the column in one way"
+            for column, count in (+self.doubtful).items()
+        ]
+        lines += [
+            f"column {name!r}: merged spellings such as {spellings[0]!r} and {spellings[1]!r}; --exact-text keeps "
+            "them apart"
+            for name, spellings in self.merged.items()
+        ]
+        more = len(lines) - _MOST_NOTES
+        return lines if more <= 1 else [*lines[:_MOST_NOTES], f"{more:,} more notes like these are left out"]
+
+
+class Reader:
+    """Finds the columns by name, once; it can then be sent to workers with the partitions."""
+
+    def __init__(self, table: Table, columns: Iterable[Column]) -> None:
+        self._names = {column: table.find(column.name) for column in columns}
+
+    def read(self, partition: Partition, notes: ReadingNotes) -> Iterator[tuple[Column, Numbers | Categories]]:
+        """One column at a time, so that a caller who only hashes it need not keep it."""
+        raw = partition.read(self._names.values())
+        for column, name in self._names.items():
+            cells = column.read(raw[name])
+            notes.record(column, cells)
+            yield column, cells
