@@ -1,0 +1,216 @@
+"""The compiled loops of the linear learners.
+
+Every score is summed from left to right, so dense rows, sparse rows and dicts give the very same number. Each
+learning loop returns its mistakes, its updates, and the size of the largest row that caused an update.
+"""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from paclearn._base.jit import kernel
+from paclearn.concepts.samples import Reals
+
+Indices = NDArray[np.unsignedinteger]
+Tally = tuple[int, int, float]
+
+LARGEST = 1e100
+"""Up to this size of a feature, no score can overflow however long the stream."""
+
+ELIMINATED = -2000.0
+"""An exponent whose power of two is 0."""
+
+
+@kernel
+def within_limit(values: Reals) -> bool:
+    strays = 0
+    for i in range(len(values)):
+        strays += not abs(values[i]) <= LARGEST
+    return strays == 0
+
+
+@kernel
+def _dot(weights: Reals, slots: Indices, values: Reals, start: int, end: int) -> float:
+    score = 0.0
+    for i in range(start, end):
+        score += weights[slots[i]] * values[i]
+    return score
+
+
+@kernel
+def linear_scores(weights: Reals, starts: Indices, slots: Indices, values: Reals) -> Reals:
+    scores = np.empty(len(starts) - 1)
+    for row in range(len(scores)):
+        scores[row] = _dot(weights, slots, values, starts[row], starts[row + 1])
+    return scores
+
+
+@kernel
+def learn_perceptron(weights: Reals, starts: Indices, slots: Indices, values: Reals, signs: Reals) -> Tally:
+    mistakes, updates, largest = 0, 0, 0.0
+    for row in range(len(signs)):
+        sign, score = signs[row], _dot(weights, slots, values, starts[row], starts[row + 1])
+        if sign * score <= 0:
+            mistakes += score != 0 or sign < 0
+            updates += 1
+            square = 0.0
+            for i in range(starts[row], starts[row + 1]):
+                weights[slots[i]] += sign * values[i]
+                square += values[i] * values[i]
+            largest = max(largest, square)
+    return mistakes, updates, math.sqrt(largest)
+
+
+@kernel
+def learn_perceptron_dense(weights: Reals, points: Reals, signs: Reals) -> Tally:
+    """Scores four rows at once, which hides the delay of each addition, and starts again after an update."""
+    mistakes, updates, largest = 0, 0, 0.0
+    row, last = 0, len(signs) - 1
+    while row <= last:
+        row_b, row_c, row_d = min(row + 1, last), min(row + 2, last), min(row + 3, last)
+        a = b = c = d = 0.0
+        for j in range(points.shape[1]):
+            a += weights[j] * points[row, j]
+            b += weights[j] * points[row_b, j]
+            c += weights[j] * points[row_c, j]
+            d += weights[j] * points[row_d, j]
+        for score in (a, b, c, d):
+            if row > last:
+                break
+            sign = signs[row]
+            row += 1
+            if sign * score <= 0:
+                mistakes += score != 0 or sign < 0
+                updates += 1
+                square = 0.0
+                for j in range(points.shape[1]):
+                    value = points[row - 1, j]
+                    weights[j] += sign * value
+                    square += value * value
+                largest = max(largest, square)
+                break
+    return mistakes, updates, math.sqrt(largest)
+
+
+@kernel
+def _averaged_score(state: Reals, rounds: int, slots: Indices, values: Reals, start: int, end: int) -> float:
+    score = 0.0
+    for i in range(start, end):
+        score += (rounds * state[0, slots[i]] - state[1, slots[i]]) * values[i]
+    return score / max(rounds, 1)
+
+
+@kernel
+def averaged_scores(state: Reals, rounds: int, starts: Indices, slots: Indices, values: Reals) -> Reals:
+    scores = np.empty(len(starts) - 1)
+    for row in range(len(scores)):
+        scores[row] = _averaged_score(state, rounds, slots, values, starts[row], starts[row + 1])
+    return scores
+
+
+@kernel
+def learn_averaged(state: Reals, rounds: int, starts: Indices, slots: Indices, values: Reals, signs: Reals) -> Tally:
+    """Row 0 of the state is the Perceptron; row 1 sums each update times the rounds that went before it."""
+    mistakes, updates, largest = 0, 0, 0.0
+    for row in range(len(signs)):
+        sign, start, end = signs[row], starts[row], starts[row + 1]
+        mistakes += (_averaged_score(state, rounds + row, slots, values, start, end) >= 0) != (sign > 0)
+        if sign * _dot(state[0], slots, values, start, end) <= 0:
+            updates += 1
+            square = 0.0
+            for i in range(start, end):
+                state[0, slots[i]] += sign * values[i]
+                state[1, slots[i]] += (rounds + row) * sign * values[i]
+                square += values[i] * values[i]
+            largest = max(largest, square)
+    return mistakes, updates, math.sqrt(largest)
+
+
+@kernel
+def _winnow_sum(exponents: Reals, slots: Indices, values: Reals, start: int, end: int) -> float:
+    total = 0.0
+    for i in range(start, end):
+        if values[i]:
+            total += math.ldexp(1.0, int(max(exponents[slots[i]], ELIMINATED)))
+    return total
+
+
+@kernel
+def winnow_scores(exponents: Reals, threshold: int, starts: Indices, slots: Indices, values: Reals) -> Reals:
+    scores = np.empty(len(starts) - 1)
+    for row in range(len(scores)):
+        scores[row] = _winnow_sum(exponents, slots, values, starts[row], starts[row + 1]) - threshold
+    return scores
+
+
+@kernel
+def learn_winnow(
+    exponents: Reals, threshold: int, eliminate: bool, starts: Indices, slots: Indices, values: Reals, signs: Reals
+) -> Tally:
+    mistakes = 0
+    for row in range(len(signs)):
+        sign, start, end = signs[row], starts[row], starts[row + 1]
+        if (_winnow_sum(exponents, slots, values, start, end) >= threshold) != (sign > 0):
+            mistakes += 1
+            for i in range(start, end):
+                if values[i] and eliminate and (sign < 0 or exponents[slots[i]] == ELIMINATED):
+                    exponents[slots[i]] = ELIMINATED
+                elif values[i]:
+                    exponents[slots[i]] += sign
+    return mistakes, mistakes, 1.0
+
+
+@kernel
+def _balanced_score(sums: Reals, rate: float, slots: Indices, values: Reals, start: int, end: int) -> float:
+    """The weights w+ - w- are 2 sinh(rate * sum). Where that would overflow, the score is scaled down."""
+    shift = 0.0
+    for i in range(start, end):
+        if values[i]:
+            shift = max(shift, rate * abs(sums[slots[i]]) - 200)
+    score = 0.0
+    for i in range(start, end):
+        if values[i]:
+            power = rate * abs(sums[slots[i]])
+            weight = 2 * math.sinh(power) if shift == 0 else math.exp(power - shift) * -math.expm1(-2 * power)
+            score += math.copysign(weight, sums[slots[i]]) * values[i]
+    return score
+
+
+@kernel
+def balanced_scores(sums: Reals, rate: float, starts: Indices, slots: Indices, values: Reals) -> Reals:
+    scores = np.empty(len(starts) - 1)
+    for row in range(len(scores)):
+        scores[row] = _balanced_score(sums, rate, slots, values, starts[row], starts[row + 1])
+    return scores
+
+
+@kernel
+def learn_balanced(sums: Reals, rate: float, starts: Indices, slots: Indices, values: Reals, signs: Reals) -> Tally:
+    mistakes, updates, largest = 0, 0, 0.0
+    for row in range(len(signs)):
+        sign, score = signs[row], _balanced_score(sums, rate, slots, values, starts[row], starts[row + 1])
+        if sign * score <= 0:
+            mistakes += score != 0 or sign < 0
+            updates += 1
+            for i in range(starts[row], starts[row + 1]):
+                sums[slots[i]] += sign * values[i]
+                largest = max(largest, abs(values[i]))
+    return mistakes, updates, largest
+
+
+@kernel
+def svm_pass(
+    weights: Reals, duals: Reals, cost: float, order: Indices, starts: Indices, slots: Indices, values: Reals
+) -> None:
+    """One pass of dual coordinate descent on |w|^2 / 2 + cost * hinge loss. The rows come times their signs."""
+    for row in order:
+        square = 0.0
+        for i in range(starts[row], starts[row + 1]):
+            square += values[i] * values[i]
+        if square > 0:
+            shortfall = 1 - _dot(weights, slots, values, starts[row], starts[row + 1])
+            step = min(max(duals[row] + shortfall / square, 0.0), cost) - duals[row]
+            duals[row] += step
+            for i in range(starts[row], starts[row + 1]):
+                weights[slots[i]] += step * values[i]
