@@ -94,6 +94,14 @@ def test_the_narrow_types_of_duckdb(cells):
     check(on_duckdb, among("0.7", "40", "0", exact_text=True), cells.to_frame("x"))
 
 
+@pytest.mark.parametrize("words", [("Yes", "No"), ("y", "n"), ("T", "F"), ("True", "False")])
+@pytest.mark.parametrize("exact_text", [False, True])
+def test_words_that_duckdb_imports_as_truth_values(words, exact_text):
+    for model in (among(word, exact_text=exact_text) for word in words):
+        found = on_duckdb(to_sql(model), pl.DataFrame({"x": [True, False, None]}))
+        assert found["prediction"] == expected(model, pl.DataFrame({"x": [*words, None]}))
+
+
 @settings(max_examples=15)
 @given(st.lists(st.floats(-1e100, 1e100).filter(lambda cut: abs(cut) > 1e-100), min_size=1, max_size=10))
 def test_values_on_and_beside_any_threshold(run, cuts):

@@ -110,5 +110,5 @@ def rebuild(
 
 def _wrong(model: Model, cells: Cells, labels: Categories) -> NDArray[np.bool_]:
     codes = {key: code for code, key in enumerate(labels.keys)}
-    answers = np.array([codes.get(model.target.key(label), -1) for label in model.classes])
+    answers = np.array([codes.get(key, -1) for key in model.class_keys])
     return answers[model.predict(cells, len(labels.codes))] != labels.codes

@@ -34,7 +34,7 @@ def write_model(model: Model, columns: Sequence[Column], kept: Cells) -> ValueWr
     out.flag(len(labels) != 2)
     if len(labels) != 2:
         out.gamma(max(1, len(labels) - 1))
-    keys = [model.target.key(model.classes[label]) for label in labels]
+    keys = [model.class_keys[label] for label in labels]
     for place, key in enumerate(keys):
         out.keys(model.target, [key], keys[:place])
     if len(labels) > 1:

@@ -19,6 +19,7 @@ _INFINITY = "1e999"
 _INTEGER = re.compile(r"0|-?[1-9][0-9]*")
 _INSTANT = re.compile(r"([0-9]{4}-[0-9]{2}-[0-9]{2})(?: ([0-9]{2}:[0-9]{2}:[0-9]{2}))?")
 _WRITTEN_ALIKE = re.compile(r"[-0-9.]{1,15}")  # Floats that every database prints with the same digits.
+_TRUTH_WORDS = (("true", "false"), ("yes", "no"), ("y", "n"), ("t", "f"))
 _MOST_NESTED_CALLS = 12  # SQLite's parser has a small stack.
 _LAST_CASED_LETTER = 0x1E921
 
@@ -126,6 +127,12 @@ def _respellings(column: Column, keys: Sequence[str]) -> Iterator[str]:
     if {"true", "false"} & set(keys) and not {"0", "1"} & set(keys):  # SQLite keeps truth values as integers.
         yield "WHEN TYPEOF($raw$) = 'integer' AND $text$ IN ('0', '1')"
         yield "  THEN CASE $text$ WHEN '1' THEN 'true' ELSE 'false' END"
+    for true, false in _TRUTH_WORDS:  # DuckDB turns a CSV column of these words into truth values.
+        if {true, false} & set(map(str.lower, keys)):
+            spelled = {key.lower(): key for key in keys}
+            for text, word in (("true", true), ("false", false)):
+                yield f"WHEN TYPEOF($raw$) = 'BOOLEAN' AND $text$ = '{text}' THEN {literal(spelled.get(word, word))}"
+            break
     for match in filter(None, map(_INSTANT.fullmatch, keys)):
         instant = literal(f"{match[1]} {match[2] or '00:00:00'}")
         written = "TYPEOF($raw$) = 'TIMESTAMP' AND $text$" if column.exact_text else "REPLACE($text$, 't', ' ')"
