@@ -161,8 +161,7 @@ def adaboost(
         weights.flags.writeable = False
         hypothesis = learn(points, labels, weights)
         ballots = _ballots(hypothesis, points, classes)
-        mistakes = (ballots != truth).view(np.uint8)
-        right, wrong = _weigh(weights, mistakes)
+        right, wrong = _weigh(weights, (ballots != truth).view(np.uint8))
         error = wrong / (right + wrong)
         edge = 1 - 1 / len(classes) - error
         if wrong == 0 or (right == 0 and len(classes) == 2):
@@ -175,11 +174,10 @@ def adaboost(
 
         alpha = math.log(right / wrong * (len(classes) - 1)) / 2
         mass = right * math.exp(-alpha) + wrong * math.exp(alpha)
-        weights = _reweight(weights, mistakes, math.exp(-alpha) / mass, math.exp(alpha) / mass)
         normalizer = mass / (right + wrong)
         log_bound += math.log(normalizer)
-        _add_votes(votes, ballots, alpha)
-        _, training_error = _weigh(start, _outvoted(votes, truth))
+        factors = np.exp([-alpha, alpha]) / mass
+        weights, training_error = _advance(weights, factors, votes, ballots, alpha, truth, start)
         bound = math.exp(min(log_bound, 0.0))
         history.append(Round(hypothesis, error, edge, alpha, normalizer, training_error, bound))
     return BoostedVote(classes, tuple(history), None, prior)
@@ -239,6 +237,8 @@ def _encode(labels: ArrayLike, classes: NDArray[Any], count: int, what: str) -> 
     labels = np.asarray(labels)
     if labels.shape != (count,):
         raise InputError(f"{what} have the shape {labels.shape}; need one for each of {count} points")
+    if labels.dtype == classes.dtype == np.uint8 and labels.max(initial=0) <= classes[-1] == len(classes) - 1:
+        return np.ascontiguousarray(labels)
     codes = np.zeros(count, dtype=np.min_scalar_type(len(classes)))
     known = labels == classes[0]
     for code in range(1, len(classes)):
@@ -262,33 +262,32 @@ def _weigh(weights: NDArray[np.float64], mistakes: NDArray[np.uint8]) -> tuple[f
 
 
 @kernel
-def _reweight(
-    weights: NDArray[np.float64], mistakes: NDArray[np.uint8], if_right: float, if_wrong: float
-) -> NDArray[np.float64]:
-    updated = np.empty(len(weights))
-    for row in range(len(weights)):
-        factor = mistakes[row] * if_wrong + (1.0 - mistakes[row]) * if_right
-        updated[row] = max(weights[row] * factor, _LEAST_WEIGHT)
-    return updated
-
-
-@kernel
 def _add_votes(votes: NDArray[np.float64], ballots: NDArray[Any], alpha: float) -> None:
     for row in range(len(ballots)):
         votes[row, np.uint64(ballots[row] ^ (alpha < 0))] += abs(alpha)
 
 
 @kernel
-def _outvoted(votes: NDArray[np.float64], truth: NDArray[Any]) -> NDArray[np.uint8]:
-    """1 for each row whose vote goes to a wrong class."""
-    lost = np.empty(len(truth), np.uint8)
-    if votes.shape[1] == 2:
-        for row in range(len(truth)):
-            lost[row] = (votes[row, 1] > votes[row, 0]) != truth[row]
-        return lost
-    for row in range(len(truth)):
-        own, ahead = votes[row, truth[row]], 0
-        for rival in range(votes.shape[1]):
-            ahead += (votes[row, rival] > own) | ((votes[row, rival] == own) & (rival < truth[row]))
-        lost[row] = ahead > 0
-    return lost
+def _advance(
+    weights: NDArray[np.float64],
+    factors: NDArray[np.float64],
+    votes: NDArray[np.float64],
+    ballots: NDArray[Any],
+    alpha: float,
+    truth: NDArray[Any],
+    start: NDArray[np.float64],
+) -> tuple[NDArray[np.float64], float]:
+    """Add a round's votes. Return the weights times the factor for right or wrong, and the error of the vote."""
+    updated, error, say, opposed = np.empty(len(weights)), 0.0, abs(alpha), alpha < 0
+    for row in range(len(weights)):
+        ballot, label = ballots[row], truth[row]
+        updated[row] = max(weights[row] * factors[np.uint64(ballot != label)], _LEAST_WEIGHT)
+        votes[row, np.uint64(ballot ^ opposed)] += say
+        if votes.shape[1] == 2:
+            lost = (votes[row, 1] > votes[row, 0]) ^ label
+        else:
+            own, lost = votes[row, label], 0
+            for rival in range(votes.shape[1]):
+                lost |= (votes[row, rival] > own) | ((votes[row, rival] == own) & (rival < label))
+        error += start[row] * lost
+    return updated, error

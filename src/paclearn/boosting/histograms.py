@@ -5,7 +5,7 @@ from concurrent.futures import Executor
 import numpy as np
 from numpy.typing import NDArray
 
-from paclearn._base.jit import kernel
+from paclearn._base.jit import kernel, popcount
 
 BIN_LIMIT = 256
 
@@ -49,17 +49,22 @@ class ClassHistograms:
         self._probes = np.array([rows[np.arange(_PROBES) * len(rows) // _PROBES] for rows in members])
         self._sums = np.zeros((len(codes), len(members), BIN_LIMIT))
         self._weights = np.ones(len(classes))
+        self._weights.flags.writeable = False
         self._drift = np.full(len(members), np.inf)  # How far rounding errors have grown since the last full count.
         self._rows, self._changes = np.empty(len(classes), np.uint32), np.empty(len(classes))
 
     def update(self, weights: NDArray[np.float64]) -> NDArray[np.float64]:
         """The sums for these positive weights, in the shape (columns, classes, bins), valid until the next call."""
+        if weights.flags.writeable:  # They are needed again, unchanged, in the next call.
+            weights = weights.copy()
+            weights.flags.writeable = False
         factors = np.sort(weights[self._probes] / self._weights[self._probes])[:, _PROBES // 2].copy()
         self._drift = self._drift * factors + 1
         if self._drift.max() > _MOST_DRIFT:
             factors[:], self._drift[:] = 0, 1
         self._sums *= factors[:, None]
         count = _list_changes(self._weights, weights, self._classes, factors, self._rows, self._changes)
+        self._weights = weights
         flat = self._sums.reshape(len(self._sums), -1)
 
         def add(share: int) -> None:
@@ -84,13 +89,20 @@ def _list_changes(
     rows: NDArray[np.uint32],
     changes: NDArray[np.float64],
 ) -> int:
-    """List the rows whose weight is not the known one times their class's factor, and bring `known` up to date."""
-    count = 0
-    for row in range(len(weights)):
-        weight = weights[row]
-        change = weight - known[row] * factors[classes[row]]
-        known[row], rows[count], changes[count] = weight, row, change
-        count += abs(change) > _ROUNDING * weight
+    """List the rows whose weight is not the known one times their class's factor, and by how much."""
+    count, one = 0, np.uint64(1)
+    # Marking 64 rows in a word and then walking its bits avoids a branch on each row that nothing could predict.
+    for start in range(0, len(weights), 64):
+        marks = np.uint64(0)
+        for offset in range(min(64, len(weights) - start)):
+            row = np.uint64(start + offset)
+            changed = abs(weights[row] - known[row] * factors[classes[row]]) > _ROUNDING * weights[row]
+            marks |= np.uint64(changed) << np.uint64(offset)
+        while marks:
+            row = np.uint64(start + popcount(~marks & (marks - one)))
+            rows[count], changes[count] = row, weights[row] - known[row] * factors[classes[row]]
+            count += 1
+            marks &= marks - one
     return count
 
 

@@ -27,6 +27,8 @@ from paclearn.tables import infer_columns
 from paclearn.tables.binning import BinnedColumn
 from paclearn.tables.reader import Reader, ReadingNotes
 
+_BLOCK_ROWS = 1024
+
 
 class AdaBoostClassifier(ClassifierMixin, BaseEstimator):
     """AdaBoost (BOOST-4; SAMME for more than two classes) on stumps, each of which tests one column.
@@ -68,7 +70,7 @@ class AdaBoostClassifier(ClassifierMixin, BaseEstimator):
         threads = self._threads()
         if not isinstance(self.n_estimators, Integral) or self.n_estimators < 1:
             raise InputError(f"n_estimators must be a whole number from 1 up, not {self.n_estimators!r}")
-        target, table = frames.Target.of(y), frames.fit_table(self, X)
+        target, table = frames.Target.of(y), frames.fit_table(self, _by_column(X, threads))
         if len(target.classes) > MOST_CLASSES:
             raise InputError(
                 f"y has {len(target.classes):,} classes, over the limit of {MOST_CLASSES}; is it a number?"
@@ -171,3 +173,17 @@ class AdaBoostClassifier(ClassifierMixin, BaseEstimator):
         spread = np.zeros((len(values), len(self.classes_)))
         spread[:, self._places] = values[:, : len(self._places)]
         return spread
+
+
+def _by_column(X: Any, threads: int) -> Any:
+    """An array in column order. Copying it a block of rows at a time is far quicker than a column at a time."""
+    if type(X) is not np.ndarray or X.ndim != 2 or X.dtype.kind not in "biuf" or X.flags.f_contiguous:
+        return X
+    copy = np.empty_like(X, order="F")
+
+    def fill(share: int) -> None:
+        for start in range(share * _BLOCK_ROWS, len(X), threads * _BLOCK_ROWS):
+            copy[start : start + _BLOCK_ROWS] = X[start : start + _BLOCK_ROWS]
+
+    list(thread_map(fill, range(threads), threads))
+    return copy
