@@ -90,6 +90,12 @@ def test_erm_has_the_fewest_errors(concepts):
     assert count_errors(concepts.erm(points, labels), points, labels) == fewest
 
 
+def test_an_interrupted_listing_claims_only_that_nothing_fits():
+    labels = Parity([0, 1, 2]).predict(CUBE)
+    stopped, finished = (Conjunctions(3).minimise(CUBE, labels, time_limit=limit) for limit in (0, None))
+    assert (stopped.errors, stopped.lower, finished.errors, finished.lower) == (4, 1, 3, 3)
+
+
 @pytest.mark.parametrize("n", [1, 2, 3, 4])
 def test_stated_dimensions_are_exact(n):
     for concepts in [Conjunctions(n), Conjunctions(n, True), Disjunctions(n), Disjunctions(n, True), Parities(n)]:

@@ -74,6 +74,25 @@ def test_every_answer_on_degenerate_and_badly_scaled_samples_is_a_proof(with_hig
     assert 40 < sum(answers) < 120
 
 
+def with_dependent_columns(rng, m):
+    prices = rng.integers(1000, size=(m, 8)) / 100
+    return np.column_stack([prices, prices[:, :3].sum(axis=1), np.eye(3)[rng.integers(3, size=m)], np.zeros(m)])
+
+
+def test_one_hot_columns_and_totals_are_refuted_without_integer_pivoting(monkeypatch):
+    rng = np.random.default_rng(0)
+    monkeypatch.delattr(System, "_pivot")
+    assert Halfspaces(13).consistent(with_dependent_columns(rng, 500), rng.integers(2, size=500)) is None
+
+
+def test_answers_with_dependent_columns_are_proofs():
+    rng = np.random.default_rng(0)
+    answers = [
+        check_proof(Halfspaces(13), with_dependent_columns(rng, m), rng.integers(2, size=m)) for m in range(20, 36)
+    ]
+    assert 0 < sum(answers) < len(answers)
+
+
 def test_many_rows_far_from_the_origin():
     rng = np.random.default_rng(0)
     points = rng.normal(size=(5000, 8))

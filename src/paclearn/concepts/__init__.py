@@ -1,7 +1,6 @@
 """Concept classes and their hypotheses."""
 
 from paclearn.concepts.boolean import CNFs, Conjunctions, DecisionLists, Disjunctions, DNFs
-from paclearn.concepts.conflicts import Minimum
 from paclearn.concepts.conics import AxisParallelEllipses, CentredDiscs, Conic, Discs, DiscsAndComplements, Ellipses
 from paclearn.concepts.finite import EnumerableClass, FiniteClass, Labelling, count_errors
 from paclearn.concepts.formulas import CNF, DNF, Conjunction, Constant, DecisionList, Disjunction, Parity
@@ -11,7 +10,7 @@ from paclearn.concepts.linear import FeatureHalfspace, Halfspace, Monomials
 from paclearn.concepts.parities import Parities, ParityBasis
 from paclearn.concepts.protocols import BatchLearner, ConceptClass, Hypothesis, OnlineLearner, Oracle
 from paclearn.concepts.samples import boolean_cube
-from paclearn.concepts.search import SearchExhausted
+from paclearn.concepts.search import Minimum, SearchExhausted
 from paclearn.concepts.shattering import Shattering, labellings, shatter
 from paclearn.concepts.unbounded import FiniteSet, FiniteSets, Sine, Sines
 

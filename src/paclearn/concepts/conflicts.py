@@ -7,34 +7,13 @@ names more conflicts. Unlike a big-M program, this assumes no margin.
 
 import math
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from paclearn.concepts.protocols import Hypothesis, Labels, Points
 from paclearn.concepts.samples import Bits, Indices, Reals, as_labels, as_reals
-from paclearn.concepts.search import Clock
-
-
-@dataclass(frozen=True)
-class Minimum:
-    """The best member that a search found, and what it proved.
-
-    Attributes:
-        hypothesis: The member.
-        errors: Its number of errors on the sample.
-        lower: No member makes fewer errors than this.
-    """
-
-    hypothesis: Hypothesis
-    errors: int
-    lower: int
-
-    @property
-    def exact(self) -> bool:
-        """Whether the hypothesis is proved to be a minimiser."""
-        return self.errors == self.lower
+from paclearn.concepts.search import Clock, Minimum
 
 
 class GeometricClass(ABC):

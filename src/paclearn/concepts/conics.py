@@ -68,7 +68,7 @@ class _Conics(LinearClass):
         return np.array(self._shattered)
 
     def _features(self, points: Reals) -> Rows:
-        monomials, summed = lift(_QUADRATIC, points, 6), [np.flatnonzero(feature) for feature in self._basis]
+        monomials, summed = lift(_QUADRATIC, points, 6), [np.flatnonzero(feature).tolist() for feature in self._basis]
 
         def exact(i: int) -> list[Number]:
             cells = monomials.exact(i)
@@ -149,6 +149,6 @@ def _unbounded_direction(conic: Conic) -> tuple[int, int]:
     Where one rational direction is all that rules out an ellipse, as for points on a line, preferring small numbers
     hits it exactly, which bisection never would.
     """
-    xx, xy, yy = map(Fraction, (conic.xx, conic.xy, conic.yy))
+    xx, xy, yy = Fraction(conic.xx), Fraction(conic.xy), Fraction(conic.yy)
     slopes = ((-xy / (2 * xx)).limit_denominator(2**bits) for bits in count())
     return next(slope for slope in slopes if xx * slope**2 + xy * slope + yy >= 0).as_integer_ratio()

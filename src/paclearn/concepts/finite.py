@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from paclearn._base.errors import InputError
 from paclearn.concepts.protocols import Hypothesis, Labels, Points
 from paclearn.concepts.samples import Bits, as_bits, as_indices, as_labels, as_numbers, check_enumerable
+from paclearn.concepts.search import Clock, Minimum
 
 
 class EnumerableClass(ABC):
@@ -45,11 +46,23 @@ class EnumerableClass(ABC):
         return next((member for member in self if np.array_equal(member.predict(points) == 1, positive)), None)
 
     def erm(self, points: Points, labels: Labels, /) -> Any:
-        """A member with the fewest errors (VC-11). If none is consistent, every member is tried."""
-        fitting = self.consistent(points, labels)
-        if fitting is not None:
-            return fitting
-        return min(self, key=lambda member: count_errors(member, points, labels))
+        """A member with the fewest errors (VC-11). If none is consistent, every member may be tried."""
+        return self.minimise(points, labels).hypothesis
+
+    def minimise(self, points: Points, labels: Labels, /, time_limit: float | None = None) -> Minimum:
+        """The member with the fewest errors among those tried in `time_limit` seconds, and a lower bound for all."""
+        clock, lower = Clock(time_limit), 0
+        if type(self).consistent is not EnumerableClass.consistent:  # A finder of its own is quicker than listing.
+            if (fitting := self.consistent(points, labels)) is not None:
+                return Minimum(fitting, 0, 0)
+            lower = 1
+        fewest = len(points) + 1
+        for member in self:
+            if (errors := count_errors(member, points, labels)) < fewest:
+                best, fewest = member, errors
+            if fewest == lower or clock.expired:
+                return Minimum(best, fewest, lower)
+        return Minimum(best, fewest, fewest)
 
 
 def count_errors(hypothesis: Hypothesis, points: Points, labels: Labels) -> int:
@@ -136,9 +149,10 @@ class FiniteClass(EnumerableClass):
         fitting = np.flatnonzero(self.errors(points, labels) == 0)
         return self[fitting[0]] if fitting.size else None
 
-    def erm(self, points: Points, labels: Labels, /) -> Labelling:
-        """The first member with the fewest errors (VC-11)."""
-        return self[int(self.errors(points, labels).argmin())]
+    def minimise(self, points: Points, labels: Labels, /, time_limit: float | None = None) -> Minimum:
+        """The first member with the fewest errors (VC-11). It takes one pass over the matrix, whatever the limit."""
+        errors = self.errors(points, labels)
+        return Minimum(self[int(errors.argmin())], int(errors.min()), int(errors.min()))
 
     def __repr__(self) -> str:
         return f"FiniteClass({self.size} concepts on {self.matrix.shape[1]} points)"

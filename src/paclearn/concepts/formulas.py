@@ -67,7 +67,7 @@ class Conjunction(_Literals):
     """
 
     def holds(self, bits: Bits) -> Bits:
-        return _columns(bits, self.positive).all(axis=1) & ~_columns(bits, self.negative).any(axis=1)
+        return np.logical_and(_columns(bits, self.positive).all(axis=1), ~_columns(bits, self.negative).any(axis=1))
 
     def __str__(self) -> str:
         return "FALSE" if set(self.positive) & set(self.negative) else self._joined("AND") or "TRUE"
@@ -82,7 +82,7 @@ class Disjunction(_Literals):
     """
 
     def holds(self, bits: Bits) -> Bits:
-        return _columns(bits, self.positive).any(axis=1) | ~_columns(bits, self.negative).all(axis=1)
+        return np.logical_or(_columns(bits, self.positive).any(axis=1), ~_columns(bits, self.negative).all(axis=1))
 
     def __str__(self) -> str:
         return "TRUE" if set(self.positive) & set(self.negative) else self._joined("OR") or "FALSE"

@@ -95,7 +95,7 @@ class _Unconstrained(LinearClass):
         echelon: list[tuple[int, Points]] = []
         for i in range(min(count, width + 1)):
             # Beside its features, each row carries the multiples of the points that were summed to make it.
-            row = np.array([*map(Fraction, features.exact(i)), *(-int(j == i) for j in range(width + 1))])
+            row = np.array([*(Fraction(cell) for cell in features.exact(i)), *(-int(j == i) for j in range(width + 1))])
             for column, earlier in echelon:
                 row = row - row[column] / earlier[column] * earlier
             if not row[:width].any():
@@ -125,6 +125,7 @@ class Halfspaces(_Unconstrained):
 
     def growth(self, m: int) -> int:
         """The number of labellings of m points in general position, by weights that are not all 0 (VC-2)."""
+        check_count("m", m)
         return 2 * sauer(self.vc_dimension - 1, m - 1) if m else 1
 
     def _features(self, points: Reals) -> Rows:

@@ -5,6 +5,7 @@ arithmetic where it is not.
 """
 
 import math
+import operator
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
@@ -18,6 +19,7 @@ from paclearn.concepts.samples import Bits, Indices, Reals
 Number = int | float | Fraction
 
 _UNDERFLOW = 1e-290
+_NARROW = 12  # Below this many columns, integer pivoting is quicker than a second try in floating point.
 
 
 @dataclass(frozen=True)
@@ -50,11 +52,38 @@ class Rows:
             scores = self.floats @ scaled
             error = self.slack * (np.abs(self.floats) @ (np.abs(scaled) + _UNDERFLOW) + _UNDERFLOW)
             signs = np.where(scores > 0, 1, -1)
-            doubtful = np.flatnonzero(~(np.abs(scores) > error))
+            doubtful = np.flatnonzero(~(np.abs(scores) > error)).tolist()
         for i in doubtful:
-            score = sum(weight * cell for weight, cell in zip(whole, _whole(self.exact(i)), strict=True))
+            score = sum(map(operator.mul, whole, _whole(self.exact(i))))
             signs[i] = (score > 0) - (score < 0)
         return signs
+
+    def untangled(self, chosen: Indices) -> "Rows":
+        """The chosen rows in other coordinates, with the same linear relations among them.
+
+        A column that nearly depends on others, as one-hot columns and totals do, gives way to its exact difference
+        from them, or is dropped if that is 0.
+        """
+        from scipy.linalg import qr, solve_triangular
+
+        floats = self.floats[chosen]
+        scale = 2.0 ** (np.frexp(np.abs(floats).max(axis=0))[1] - 1)
+        triangle, order = qr(floats / scale, mode="r", pivoting=True)
+        rank = int(np.count_nonzero(np.abs(triangle.diagonal()) > 1e-11))
+        mixes = solve_triangular(triangle[:rank, :rank], triangle[:rank, rank:]).T
+        cells = np.array([self.exact(i) for i in chosen], dtype=object)
+        columns, as_fractions = [cells[:, order[:rank]]], np.frompyfunc(Fraction, 1, 1)
+        for j, mix in zip(order[rank:], mixes, strict=True):
+            used = np.abs(mix) > 1e-9
+            parts = np.append(j, order[:rank][used])
+            shares = [1, *(-Fraction(share).limit_denominator(10**6) for share in mix[used])]
+            difference = as_fractions(cells[:, parts]) @ (shares / as_fractions(scale[parts]))
+            if difference.any():
+                columns.append(difference / np.abs(difference).max())
+        exact = np.column_stack(columns)
+        return Rows(
+            np.column_stack([floats[:, order[:rank]], exact[:, rank:].astype(float)]), lambda i: exact[i].tolist()
+        )
 
 
 @dataclass(frozen=True)
@@ -75,6 +104,11 @@ class System:
             return weights
         if self._surely_conflicting(support):
             return support
+        count, width = self.rows.floats.shape
+        if width >= _NARROW and np.isfinite(self.rows.floats).all():
+            for chosen in (support, np.union1d(support, np.arange(0, count, count // (20 * width) + 1))):
+                if (conflict := self._untangled_conflict(chosen)) is not None:
+                    return conflict
         answer = self._pivot(support)
         return np.array(sorted(answer)) if isinstance(answer, dict) else answer
 
@@ -124,6 +158,18 @@ class System:
                 return None, support
             working = np.append(working, fresh[np.argsort(rows[fresh] @ result.x[:-1])[:batch]])
         return None, working[:0]
+
+    def _untangled_conflict(self, chosen: Indices) -> Indices | None:
+        """A conflict among these rows that floating point proves once their columns are independent."""
+        while len(chosen) > 1:
+            system = System(self.rows.untangled(chosen), self.strict[chosen])
+            weights, support = system._propose()
+            if system._surely_conflicting(support):
+                return chosen[support]
+            if weights is not None or len(support) == len(chosen):
+                break
+            chosen = chosen[support]
+        return None
 
     def _surely_conflicting(self, support: Indices) -> bool:
         """Whether floating point alone proves that the origin lies strictly inside the simplex of these rows."""

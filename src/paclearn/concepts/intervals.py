@@ -35,7 +35,7 @@ class Box:
 
     def predict(self, points: ArrayLike, /) -> Labels:
         rows = as_reals(points, len(self.low))
-        return ((rows >= self.low) & (rows <= self.high)).all(axis=1).astype(np.int64)
+        return np.where(((rows >= self.low) & (rows <= self.high)).all(axis=1), 1, 0)
 
     def __str__(self) -> str:
         sides = list(zip(self.low, self.high, strict=True))
@@ -48,7 +48,7 @@ class Box:
 class IntervalUnion:
     """Label 1 on any of some closed `intervals` of the line, each a pair of ends."""
 
-    intervals: Sequence[tuple[float, float]]
+    intervals: Sequence[Sequence[float]]
 
     def __post_init__(self) -> None:
         ends = as_numbers(self.intervals, "the ends of intervals").astype(float)

@@ -1,10 +1,32 @@
-"""How a search for a hypothesis can end without one."""
+"""The clock that a search runs against, and how the search can end."""
 
 import math
 import time
+from dataclasses import dataclass
 
 from paclearn._base.errors import InputError
 from paclearn.bounds._checks import check_range
+from paclearn.concepts.protocols import Hypothesis
+
+
+@dataclass(frozen=True)
+class Minimum:
+    """The best member that a search found, and what it proved.
+
+    Attributes:
+        hypothesis: The member.
+        errors: Its number of errors on the sample.
+        lower: No member makes fewer errors than this.
+    """
+
+    hypothesis: Hypothesis
+    errors: int
+    lower: int
+
+    @property
+    def exact(self) -> bool:
+        """Whether the hypothesis is proved to be a minimiser."""
+        return self.errors == self.lower
 
 
 class SearchExhausted(InputError):

@@ -33,7 +33,7 @@ def shatter(concept_class: ConceptClass, points: Points) -> Shattering:
     Shattered points prove that the VC dimension is at least m. Points that are not prove nothing about others.
     """
     check_enumerable(2 ** len(points), "labellings")
-    witnesses = {}
+    witnesses: dict[Pattern, Hypothesis] = {}
     for pattern, member in _explore(concept_class, np.asarray(points)):
         if member is None:
             return Shattering(witnesses, pattern + (0,) * (len(points) - len(pattern)))

@@ -10,7 +10,6 @@ from paclearn.oracles.queries import (
     QueryBudget,
     QueryOracle,
     SampledQueries,
-    query_sample_size,
 )
 
 __all__ = [
@@ -30,5 +29,4 @@ __all__ = [
     "TableOracle",
     "UniformBox",
     "flip_labels",
-    "query_sample_size",
 ]

@@ -99,7 +99,7 @@ class UniformBox:
         self.low, self.high = (np.atleast_1d(as_numbers(corner, "corners")).astype(float) for corner in (low, high))
         matching = self.low.ndim == 1 and self.low.shape == self.high.shape
         if not (matching and np.isfinite([self.low, self.high]).all() and (self.low < self.high).all()):
-            raise InputError(f"need two finite corners of one length, with low below high, not {low} and {high}")
+            raise InputError(f"need two finite corners of one length, with low below high, not {low!r} and {high!r}")
 
     def sample(self, count: int, rng: np.random.Generator, /) -> Points:
         return rng.uniform(self.low, self.high, size=(count, len(self.low)))
@@ -107,7 +107,9 @@ class UniformBox:
     def error(self, hypothesis: Hypothesis, target: Hypothesis) -> float:
         """The share of the volume on which two boxes differ or, on a line, two unions of intervals."""
         if isinstance(hypothesis, Box) and isinstance(target, Box):
-            both = Box(np.maximum(hypothesis.low, target.low), np.minimum(hypothesis.high, target.high))
+            both = Box(
+                np.maximum(hypothesis.low, target.low).tolist(), np.minimum(hypothesis.high, target.high).tolist()
+            )
             return max(0.0, self._mass(hypothesis) + self._mass(target) - 2 * self._mass(both))
         if len(self.low) > 1:
             raise InputError("the exact error is known only for two boxes; count errors on fresh draws instead")

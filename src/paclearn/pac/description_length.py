@@ -91,7 +91,8 @@ class MDLLearner:
         first comes late, so an endless language needs `max_bits`.
         """
         rows, max_bits = check_count("the number of examples", len(points), 1), check_range("max_bits", max_bits, 0)
-        shares, penalties, least, winner = [], [], math.inf, None
+        shares: list[float] = []
+        penalties, least, winner = [], math.inf, None
         for bits, hypothesis in self._candidates():
             if bits > max_bits or (penalty := bounds.mdl_penalty(bits, rows, delta)) >= least:
                 break

@@ -40,7 +40,7 @@ Factory = Callable[..., Any]
 def dimensions(run: Run, *, calculator: Factory = vc_dimension, points: int = 8, n: int = 4) -> list[Comparison]:
     """Tabulate well-known classes on a finite domain, and search it for the largest shattered set."""
     line, cube = run.rng.permutation(points), boolean_cube(n)
-    cases = {
+    cases: dict[str, tuple[Any, int]] = {
         "thresholds": (list(labellings(Thresholds(), line)), 1),
         **{f"{k} interval{'s' * (k > 1)}": (list(labellings(Intervals(k), line)), 2 * k) for k in (1, 2, 3)},
         "monotone ORs": (FiniteClass.tabulate(Disjunctions(n, monotone=True), cube).matrix, n),
