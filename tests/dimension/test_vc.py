@@ -76,6 +76,17 @@ def test_the_search_decides_each_size_without_the_greedy_start_and_with_any_memo
             assert dimension < 1 or not decides(matrix, dimension + 1, 1 + seed % 2)
 
 
+@pytest.mark.parametrize("missing", [0b000000, 0b000001, 0b101000, 0b111111])
+def test_one_row_in_thousands_decides(missing):
+    # No two padding columns meet, so at most one is in a shattered set. They keep the cells many words long.
+    patterns = np.delete(cube(6), missing, axis=0)
+    lacking = np.hstack([patterns.repeat(80, axis=0), np.tile(np.eye(80, dtype=int), (63, 1))])
+    lacking = np.random.default_rng(missing).permutation(lacking)
+    last_rows = np.hstack([cube(6)[[missing, missing]], np.eye(80, dtype=int)[:2]])
+    assert not decides(np.vstack([lacking, last_rows[:1]]), 7, 2)
+    assert decides(np.vstack([lacking, last_rows]), 7, 2)
+
+
 @pytest.mark.parametrize("size", [3, 5, 7, 10])
 def test_finds_a_planted_set_with_one_row_for_each_pattern_and_not_one_that_lacks_a_row(size):
     rng = np.random.default_rng(size)

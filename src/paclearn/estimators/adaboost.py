@@ -17,7 +17,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from paclearn._base.errors import InputError
 from paclearn._base.workers import core_count, thread_map
-from paclearn.boosting.adaboost import adaboost
+from paclearn.boosting.adaboost import BoostedVote, Round, adaboost
 from paclearn.boosting.binned_stumps import BinnedStumpLearner
 from paclearn.boosting.histograms import ClassHistograms
 from paclearn.boosting.weights import row_weights
@@ -53,6 +53,13 @@ class AdaBoostClassifier(ClassifierMixin, BaseEstimator):
         feature_importances_: Each column's share of the vote.
         warnings_: How doubtful columns were read.
     """
+
+    classes_: NDArray[Any]
+    rounds_: tuple[Round, ...]
+    _vote: BoostedVote
+    _names: list[str]
+    _places: NDArray[np.intp]  # Where the vote's classes stand in `classes_`.
+    _bins: dict[int, BinnedColumn]
 
     def __init__(self, n_estimators: int = 200, *, n_jobs: int | None = None, random_state: Any = None) -> None:
         self.n_estimators = n_estimators
