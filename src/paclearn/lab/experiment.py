@@ -47,11 +47,16 @@ class Comparison:
     @property
     def holds(self) -> bool:
         """Whether the relation holds at every x. A NaN fails it."""
+        return all(self.holds_at)
+
+    @property
+    def holds_at(self) -> list[bool]:
+        """For each x, whether the relation holds there."""
         observed, allowed = np.asarray(self.observed, dtype=float), np.asarray(self.allowed, dtype=float)
         within = np.isclose(observed, allowed, rtol=self.tolerance, atol=0)
         if self.relation != "equal":
             within |= observed < allowed if self.relation == "at most" else observed > allowed
-        return bool(within.all())
+        return within.tolist()
 
 
 @dataclass

@@ -1,0 +1,87 @@
+"""What one run of an experiment found."""
+
+import math
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from paclearn.lab.experiment import Comparison, Experiment
+from paclearn.lab.settings import plain
+
+
+@dataclass(frozen=True)
+class Result:
+    """One run of an experiment. Printing it gives the verdict of each comparison.
+
+    Attributes:
+        experiment: What was run.
+        seed: The seed of all its chance.
+        changed: The settings that were given in place of the defaults.
+        comparisons: What was observed, beside what the theorems allow.
+    """
+
+    experiment: Experiment
+    seed: int
+    changed: Mapping[str, Any]
+    comparisons: tuple[Comparison, ...]
+
+    @property
+    def holds(self) -> bool:
+        """Whether something was compared, and every comparison holds."""
+        return bool(self.comparisons) and all(comparison.holds for comparison in self.comparisons)
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """Every setting that the run used."""
+        return {**self.experiment.settings, **self.changed}
+
+    def lines(self) -> Iterator[str]:
+        yield f"{self.experiment.name} ({', '.join(self.experiment.theorems)}): {verdict(self.holds)}"
+        for comparison in self.comparisons:
+            yield f"  {verdict(comparison.holds)}  {comparison.title}"
+            if not comparison.holds:
+                yield f"         {first_failure(comparison)}"
+
+    def __str__(self) -> str:
+        return "\n".join(self.lines())
+
+    def to_json(self) -> dict[str, Any]:
+        """The same as plain dicts and lists, with None for a number that is not finite."""
+        return summary(self.experiment) | {
+            "holds": self.holds,
+            "seed": self.seed,
+            "settings": {name: plain(value) for name, value in self.settings.items()},
+            "comparisons": [
+                {"title": c.title, "holds": c.holds, "relation": c.relation, "x_label": c.x_label, "y_label": c.y_label}
+                | {"x": _finite(c.x), "observed": _finite(c.observed), "allowed": _finite(c.allowed)}
+                for c in self.comparisons
+            ],
+        }
+
+
+def summary(experiment: Experiment) -> dict[str, Any]:
+    """An experiment that has not been run, as JSON holds it."""
+    return {
+        "name": experiment.name,
+        "theorems": list(experiment.theorems),
+        "holds": None,
+        "description": experiment.description,
+        "settings": {name: plain(value) for name, value in experiment.settings.items()},
+    }
+
+
+def verdict(holds: bool) -> str:
+    return "holds" if holds else "FAILS"
+
+
+def first_failure(comparison: Comparison) -> str:
+    """The first case in which a comparison fails, in words."""
+    c, place = comparison, comparison.holds_at.index(False)
+    x, relation = c.x[place], "exactly" if c.relation == "equal" else c.relation
+    case = x if isinstance(x, str) else f"{float(x):.6g}"
+    observed, allowed = float(c.observed[place]), float(c.allowed[place])
+    return f"at {c.x_label} = {case}: observed {observed:.6g}, allowed {relation} {allowed:.6g}"
+
+
+def _finite(values: Iterable[Any]) -> list[Any]:
+    return [value if isinstance(value, str) else float(value) if math.isfinite(value) else None for value in values]

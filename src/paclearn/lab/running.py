@@ -1,0 +1,84 @@
+"""Runs experiments, here or on a cluster, with the same result."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
+from numbers import Integral
+from typing import Any
+
+from paclearn._base import progress
+from paclearn._base.cluster import workers
+from paclearn._base.errors import InputError
+from paclearn._base.workers import Mapper
+from paclearn.lab.catalogue import matching
+from paclearn.lab.experiment import Comparison, Experiment, Run
+from paclearn.lab.result import Result
+from paclearn.lab.settings import check_names, spelled
+
+_BATCHES = 16
+
+
+def run(name: str | Experiment, /, *, seed: int = 0, **settings: Any) -> Result:
+    """Run one experiment, perhaps with your own learner, adversary or formula in place of the library's.
+
+    Args:
+        name: An experiment, its name, or the id of its theorem, such as "PAC-3".
+        seed: One seed gives one result.
+        **settings: Any of the experiment's `settings`.
+
+    Raises:
+        InputError: If no experiment, or more than one, answers to the name, or it has no such setting.
+    """
+    experiment, *others = [name] if isinstance(name, Experiment) else matching(name)
+    if others:
+        raise InputError(
+            f"{name} has several experiments; name one of {', '.join(e.name for e in matching(str(name)))}"
+        )
+    _check_seed(seed)
+    check_names([experiment], settings)
+    return Result(experiment, int(seed), settings, tuple(experiment(Run(seed), **settings)))
+
+
+def run_many(
+    experiments: Sequence[Experiment], settings: Sequence[Mapping[str, Any]], seed: int, scheduler: str | None
+) -> list[Result]:
+    """Run experiments of the catalogue. A cluster shares out the experiments, or the trials if there is only one."""
+    _check_seed(seed)
+    tasks = [(experiment.name, changed) for experiment, changed in zip(experiments, settings, strict=True)]
+    with workers(scheduler) as mapper:
+        found: Iterable[tuple[Comparison, ...]]
+        if scheduler is None:  # Trials are mostly Python, which threads would only slow down.
+            found = map(partial(_compare, seed, map), tasks)
+        elif len(tasks) == 1:
+            found = [_compare(seed, partial(_in_batches, mapper), tasks[0])]
+        else:
+            found = mapper(partial(_compare, seed, map), tasks)
+        tracked = progress.track(found, "Running experiments", len(tasks))
+        return [Result(e, seed, changed, c) for e, changed, c in zip(experiments, settings, tracked, strict=True)]
+
+
+def _check_seed(seed: Any) -> None:
+    if not isinstance(seed, Integral) or int(seed) < 0:
+        raise InputError(f"seed must be a whole number of at least 0, not {seed!r}")
+
+
+def _compare(seed: int, mapper: Mapper, task: tuple[str, Mapping[str, Any]]) -> tuple[Comparison, ...]:
+    name, changed = task
+    try:
+        return tuple(matching(name)[0](Run(seed, mapper), **changed))
+    except (ValueError, ArithmeticError, LookupError, RecursionError) as error:
+        if not changed:
+            raise
+        raise InputError(f"{name} cannot run with {' '.join(spelled(changed))}: {error}; try other values") from error
+
+
+def _in_batches(mapper: Mapper, work: Callable[[Any], Any], tasks: Iterable[Any]) -> Iterator[Any]:
+    """`mapper` on a few batches, since one trial takes less time than its trip to a worker."""
+    tasks = list(tasks)
+    size = len(tasks) // _BATCHES + 1
+    batches = (tasks[start : start + size] for start in range(0, len(tasks), size))
+    for results in mapper(partial(_each, work), batches):
+        yield from results
+
+
+def _each(work: Callable[[Any], Any], tasks: list[Any]) -> list[Any]:
+    return [work(task) for task in tasks]

@@ -1,0 +1,20 @@
+"""What a certificate would have been with more trials at the same rate of error. It promises nothing."""
+
+from paclearn import bounds
+from paclearn.bounds.certificate import Certificate
+from paclearn.certify.saved import Evidence
+
+_MULTIPLES = (1, 2, 4, 8, 16, 32)
+
+
+def projected_bounds(certificate: Certificate, evidence: Evidence) -> list[tuple[int, float]]:
+    """Numbers of trials with the bound that each would give, beginning with the certificate itself."""
+    c, projected = certificate, []
+    for multiple in _MULTIPLES:
+        trials = multiple * c.trials
+        log_delta = evidence.claims.log_delta + evidence.basis.log_share(trials)
+        if c.unit == "groups":
+            projected.append((trials, bounds.kl_upper(c.errors / c.trials, -log_delta / trials)))
+        else:
+            projected.append((trials, bounds.binomial_upper(multiple * int(c.errors), trials, log_delta=log_delta)))
+    return projected
