@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 
 _MOST_NEWTON_STEPS = 25
-_MOST_INNER_STEPS = 12
-_SETTLED = 1e-3  # In nats over the whole sample: far less than one row can change.
+_MOST_INNER_STEPS = 6
+_SETTLED = 0.1  # In nats over the whole sample.
 
 
 def class_shares(scores: Floats) -> Floats:
@@ -75,8 +75,8 @@ class LogisticLoss:
             else:
                 break
             weights, scores, loss = tried, tried_scores, tried_loss
-            # Convergence is quadratic, so a step this small leaves about its square to gain.
-            if promised**2 < _SETTLED:
+            # Convergence is quadratic, so a step that is small beside the loss leaves next to nothing to gain.
+            if promised < _SETTLED + loss / 200:
                 break
         return weights, loss
 
@@ -89,16 +89,16 @@ class LogisticLoss:
         # The whole Hessian grows with the square of the classes. Conjugate gradients need only its diagonal blocks.
         inverses, shares = np.linalg.inv(blocks), class_shares(scores)
         step, left = np.zeros_like(descent), descent
-        direction = np.einsum("kij,kj->ki", inverses, left)
+        direction = (inverses @ left[:, :, None])[:, :, 0]
         size = first_size = np.vdot(left, direction)
         for _ in range(_MOST_INNER_STEPS):
-            if size <= 1e-3 * first_size:
+            if size <= 1e-2 * first_size:
                 break
             moved = shares * (direction @ features)
             bent = ((moved - shares * moved.sum(axis=0)) * self.row_weights) @ features.T + ridge * direction
             length = size / np.vdot(direction, bent)
             step, left = step + length * direction, left - length * bent
-            eased = np.einsum("kij,kj->ki", inverses, left)
+            eased = (inverses @ left[:, :, None])[:, :, 0]
             size, last_size = np.vdot(left, eased), size
             direction = eased + size / last_size * direction
         return step

@@ -122,7 +122,7 @@ def _assumptions(claims: Claims, basis: Basis) -> tuple[str, ...]:
     if basis.on_trust:
         assumptions.append(f"the model was built and chosen without these {unit}, which only you can know")
     if basis.method != "holdout":
-        assumptions.append("the columns and their kinds are taken as given, not chosen by looking at these rows")
+        assumptions.append("the columns, their kinds and the way they are spelled are taken as given, not chosen by looking at these rows")
     if claims.attempts == 1:
         assumptions.append("this run was not picked as the best of several (see --attempts)")
     else:

@@ -119,6 +119,9 @@ class Scorecard:
 
     def lines(self, classes: Sequence[str]) -> Iterator[str]:
         names = [quoted(name) for name in classes]
+        if not self.items:
+            yield f"ALWAYS {names[self.labels(self.outcomes({}, 1))[0]]}"
+            return
         table = [["", "", *(["points"] if self.binary else names)]]
         if any(self.start):
             table.append(["start with", "", *(f"{points:+}" for points in self.start)])

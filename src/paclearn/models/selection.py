@@ -61,7 +61,7 @@ class Menu:
             return families
         small = len(sample.codes) <= _MOST_COLUMNS_TO_TEACH and sample.n_classes <= _MOST_CLASSES_TO_TEACH
         taught = small and len(sample) in _ROWS_TO_TEACH
-        if families and taught:
+        if self.kind == 'rules' and taught:
             families.append(Family("taught rules", self._taught_rules))
         if self.kind != "rules":
             families += [Family("card", self._cards), Family("taught card", self._taught_cards)][: 1 + taught]

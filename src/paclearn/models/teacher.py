@@ -17,7 +17,7 @@ from paclearn.tables.binning import MISSING_BIN
 
 _RIDGES = (100.0, 30.0, 10.0, 3.0, 1.0, 0.3, 0.1)
 _MOST_INDICATORS = 12
-_MOST_MADE_ROWS = 1200
+_MOST_MADE_ROWS = 1000
 _NORMAL_SCORES = np.array([NormalDist().inv_cdf((step + 0.5) / 1000) for step in range(1000)])
 
 
@@ -41,7 +41,7 @@ def teach(sample: Sample) -> Lesson:
 
 def _made_rows(sample: Sample, rng: np.random.Generator) -> NDArray[np.uint8]:
     """Crosses of two real rows, cell by cell, which keep much of the way that the columns vary together."""
-    count = min(12 * len(sample), _MOST_MADE_ROWS)
+    count = min(8 * len(sample), _MOST_MADE_ROWS)
     first, second = rng.integers(len(sample), size=(2, count))
     from_first = rng.random((len(sample.codes), count)) < rng.uniform(0.5, 0.85, count)
     return np.where(from_first, sample.codes[:, first], sample.codes[:, second])
