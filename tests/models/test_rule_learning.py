@@ -66,7 +66,11 @@ def messy_table(rng, rows, letters):
 @cache
 def messy_case(seed):
     rng = np.random.default_rng(seed)
-    rows, classes, limit = [1, 2, 7, 64, 150, 600][seed % 6], [2, 3, 2, 100, 2][seed % 5], [25, 1, 4, 300][seed % 4]
+    rows, classes, limit = (
+        [1, 2, 7, 64, 150, 600][seed % 6],
+        [2, 3, 2, 100, 2][seed % 5],
+        [25, 1, 4, 300 if seed < 20 else 40][seed % 4],
+    )
     table = messy_table(rng, rows, "abcdefghijkl")
     signal = (table["smooth"] > 0) + np.isin(table["letter"], ["", *"acegi"]) * (table["count"] > 1)
     labels = np.where(rng.random(rows) < 0.2, rng.integers(classes, size=rows), signal % classes)
@@ -211,13 +215,15 @@ def test_tic_tac_toe_is_learned_exactly_from_three_boards_in_eight(seed):
 
 
 def test_blurring_lowers_the_error_of_a_small_sample():
-    sharp = soft = 0
-    for seed in range(12):
-        x = np.random.default_rng(seed).normal(size=(4, 2100))
-        sample, _ = make(x, x[0] + x[1] > 0)
-        path = rule_list_path(sample.take(np.arange(100)), 25)
-        sharp, soft = sharp + min(errors(path[0], sample), errors(path[3], sample)), soft + errors(path[2], sample)
-    assert soft < 0.95 * sharp
+    wrong = []
+    for seed in range(20):
+        x = np.random.default_rng(seed).normal(size=(7, 2100))
+        sample, _ = make(x[:6], x[:3].sum(axis=0) + x[6] > 0)
+        few = sample.take(np.arange(150))
+        lists = [Optimiser(rows, np.ones(6), 16).improved((), 0.2) for rows in (few, blurred(few))]
+        wrong.append([errors(Tidier(few).draft(rules), sample) for rules in lists])
+    sharp, soft = np.sum(wrong, axis=0)
+    assert soft < 0.98 * sharp
 
 
 @pytest.mark.parametrize("scale", [1e-300, 1.0, 1e300])

@@ -19,8 +19,11 @@ BINS = UNLISTED_BIN + 1
 OVERDRAFT = 6  # How far past the limit on size the search may stray.
 COLUMNS_AT_ONCE = 64
 
-# The moves. Those up to EXTEND refit a rule; those from MOVE_RULE insert one, and those from NEW_RULE grow it.
-RETUNE, REPLACE, EXTEND, NEGATE, DROP_CONDITION, DROP_RULE, MOVE_RULE, FACTOR, NEW_RULE, BRANCH, REBUILD = range(11)
+# Moves that refit a rule: on the same columns, on any, in place of two conditions or of another rule, or with one more.
+RETUNE, REPLACE, MERGE, ABSORB, EXTEND = range(5)
+NEGATE, DROP_CONDITION, DROP_RULE = range(5, 8)
+# Moves that insert a rule. The last three grow it: from nothing, from part of another, or in place of another.
+MOVE_RULE, FACTOR, NEW_RULE, BRANCH, REBUILD = range(8, 13)
 
 COLUMN = np.dtype([("last_bin", np.int64), ("ordered", np.int64), ("bits", float), ("category_bits", float)])
 CONDITION = np.dtype([("column", np.int64), ("listed", np.int64), ("held", np.int64)])
@@ -297,6 +300,10 @@ def _edit(
             kept += 1
         if move in (DROP_RULE, MOVE_RULE, REBUILD) or (move == DROP_CONDITION and index == cell):
             trial[rule, index] = EMPTY
+        if move == ABSORB and place != rule:
+            trial[place, index] = EMPTY
+    if move == MERGE and cell:
+        trial[rule, cell - 1] = EMPTY
     if move == NEGATE:
         trial[rule, cell] = spare
     if move == FACTOR:
@@ -363,7 +370,7 @@ def anneal(
         elif move == EXTEND:
             cell, length, fits = min(length, width - 1), min(length + 1, width), 1 + again
         elif move < EXTEND:
-            fits = 1 + (move == RETUNE or (again and length > 1))
+            fits = 1 + (move == RETUNE or (again and length > 1 + (move == MERGE)))
         if fits:
             _measure(data, pool, trial, n_trial)
             pool.labels[rule] = step.label if growth else pool.labels[rule]

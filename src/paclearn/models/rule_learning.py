@@ -16,16 +16,17 @@ from paclearn.pac.rule_search import Floats
 from paclearn.tables.binning import Binning
 
 RUNGS = 4
-_STRICT, _FIRM, _MILD, _LAX = 1.1, 0.9, 0.55, 0.25
+_WARY, _STRICT, _FIRM, _MILD, _LAX = 1.4, 1.1, 0.9, 0.55, 0.25
 _LONGEST_LIST = 1000
 _SIZE_WORTH_RESTARTS = 10
 _ROWS_PER_BIT_OF_A_LAW = 10
+_HANDFUL = 50
 
 
 def rule_list_path(sample: Sample, max_conditions: int) -> list[Draft]:
     """Four rule lists of at most `max_conditions` conditions, under ever lighter weights on their description.
 
-    The first holds only what the rows clearly support, and the last fits them closely. The middle two are fitted to
+    The first holds only what the rows clearly support, and the last fits them closely. The later ones are fitted to
     blurred copies of a small sample. Later lists are mostly longer, but need not be. The same rows give the same lists.
     """
     tidier = Tidier(sample)
@@ -53,21 +54,30 @@ def _search(sample: Sample, column_bits: float, limit: int) -> list[Rules]:
         return min(found, key=lambda rules: optimiser.length(rules, weight))
 
     found.append(sharp.improved(shortest(sharp, _STRICT), _STRICT))
-    if size_of(found[-1]) >= min(_SIZE_WORTH_RESTARTS, limit):
+    if size_of(found[-1]) >= min(_SIZE_WORTH_RESTARTS, limit) or len(sample) <= _HANDFUL:
         cost, weights = sharp.score(found[-1]).cost, np.bincount(sample.labels) * sample.costs
         for default in np.argsort(-weights, kind="stable")[:2].tolist():
             found.append(sharp.improved(starts.exceptions_to(default, cost), _MILD))
 
     # A short list without an error is a law, whose thresholds are exact: blurring would only move them.
-    cost, length = sharp.score(shortest(sharp, _STRICT))
+    strict = shortest(sharp, _STRICT)
+    cost, length = sharp.score(strict)
     is_law = cost < sample.costs.min() / 2 and length * _ROWS_PER_BIT_OF_A_LAW <= len(sample)
     copies = None if is_law else blurred(sample)
     soft = sharp if copies is None else Optimiser(copies, np.where(blurred_columns(sample), bits / 2, bits), limit)
-    # A handful of rows is evidence for nothing, but the last list must still fit them.
-    ladder = [(sharp, _STRICT), (soft, _FIRM), (soft, _MILD), (sharp, min(_LAX, len(sample) / 200))]
+    ladder = [
+        (sharp, _STRICT),
+        (soft, _FIRM),
+        (soft, _MILD),
+        # A handful of rows proves nothing, but the last list must still fit them.
+        (soft, _LAX) if len(sample) > _HANDFUL else (sharp, _LAX * len(sample) / _HANDFUL),
+    ]
     for optimiser, weight in ladder[1:]:
         found.append(optimiser.improved(shortest(optimiser, weight), weight))
-    return [shortest(optimiser, weight) for optimiser, weight in ladder]
+    path = [shortest(optimiser, weight) for optimiser, weight in ladder]
+    if not path[0] and not shortest(soft, _WARY):
+        path[1] = ()  # The rows may be pure noise, in which the discount on blurred thresholds would find a rule.
+    return path
 
 
 def _prepared(sample: Sample, columns: list[int], classes: NDArray[np.intp]) -> Sample:

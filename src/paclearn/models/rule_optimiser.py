@@ -13,12 +13,14 @@ from paclearn.pac.rule_search import Floats, Layout, packed
 
 _WIDEST_RULE = 10
 _LONGEST_GROWTH = 7
-_STEPS_PER_CONDITION = 30
 _FEWEST_STEPS, _MOST_STEPS = 150, 4000
-_HEAT = 0.12
+_STEPS_PER_CONDITION = (24, 60)
+_HOT, _COOL = 0.4, 0.15  # A list near its limit has less to find and more to lose.
 _MOVE_ODDS = {
     annealing.RETUNE: 8,
-    annealing.REPLACE: 10,
+    annealing.REPLACE: 8,
+    annealing.MERGE: 3,
+    annealing.ABSORB: 4,
     annealing.EXTEND: 8,
     annealing.NEGATE: 2,
     annealing.DROP_CONDITION: 15,
@@ -69,6 +71,8 @@ class Optimiser:
         )
         self._lists = np.empty((3, rules, _WIDEST_RULE), np.int64)
         self._total, self._rivals = float(sample.costs[sample.labels].sum()), sample.n_classes - 1
+        # With few rows, a longer search finds only noise.
+        self._steps_per_condition = int(np.clip(self._total / 16, *_STEPS_PER_CONDITION))
         self._limit, self._size_price = limit, 0.0
         self._random = np.random.default_rng(0)
         self._scores: dict[Rules, Score] = {}
@@ -90,7 +94,8 @@ class Optimiser:
         while True:
             wrong, size = (self.score(rules).cost + 1) / (self._total + 2), size_of(rules)
             bit_price = weight / max(math.log2(self._rivals * (1 - wrong) / wrong), 1.0)
-            steps = self._draw_steps(min(_FEWEST_STEPS + _STEPS_PER_CONDITION * size, _MOST_STEPS))
+            effort = min(_FEWEST_STEPS + self._steps_per_condition * size, _MOST_STEPS)
+            steps = self._draw_steps(effort, _HOT if size < 0.8 * self._limit else _COOL)
             count, score = self._anneal(rules, steps, bit_price)
             rules = tuple(
                 tuple(self._test(slot) for slot in rule if slot != EMPTY) for rule in self._lists[2, :count].tolist()
@@ -117,7 +122,7 @@ class Optimiser:
         )
         return count, Score(cost, bits)
 
-    def _draw_steps(self, count: int) -> Records:
+    def _draw_steps(self, count: int, heat: float) -> Records:
         random, columns = self._random, len(self._data.columns)
         steps: Records = random.random(count * len(annealing.STEP)).view(annealing.STEP)
         steps["move"] = _MOVES[random.integers(len(_MOVES), size=count)]
@@ -126,5 +131,5 @@ class Optimiser:
         # In a wide table the most telling columns come first, and are searched the most.
         ends = random.random(count) ** 3 * (columns + COLUMNS_AT_ONCE)
         steps["first"] = np.maximum(np.minimum(ends, columns) - COLUMNS_AT_ONCE, 0)
-        steps["tolerance"] = _HEAT * (1 - np.arange(count) / count) * random.standard_exponential(count)
+        steps["tolerance"] = heat * (1 - np.arange(count) / count) * random.standard_exponential(count)
         return steps

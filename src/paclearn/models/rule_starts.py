@@ -19,7 +19,7 @@ _QUANTILES = np.array([[0.1], [0.3], [0.5], [0.7], [0.9]])
 _COMMON_CATEGORIES = 10
 _WIDTH = 4
 _NARROW_BEAM = 16
-_WORK_PER_CELL, _MOST_WORK = 200, 3e7  # In words counted, for each length of the first rule.
+_WORK_PER_CELL, _MOST_WORK = 100, 3e7  # In words counted, for each length of the first rule.
 
 
 def telling_columns(sample: Sample) -> Indices:
@@ -62,7 +62,7 @@ class Starts:
 
     def cautious(self) -> Rules:
         """Broad rules from a wide beam, which finds interactions that no single condition hints at."""
-        beam = min(self._work / (self._passing.size + 8 * len(self._tests) + 1), 2 * self._rows)
+        beam = min(self._work / (self._passing.size + 8 * len(self._tests) + 1), self._rows)
         return self._cover(0.12 * math.sqrt(self._rows), max(int(beam), _NARROW_BEAM), None)
 
     def exceptions_to(self, default: int, cost: float) -> Rules:

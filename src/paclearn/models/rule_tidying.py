@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from decimal import Context, Decimal
+from functools import lru_cache
 from itertools import combinations
 
 import numpy as np
@@ -132,10 +133,12 @@ def _round_edge(binned: BinnedColumn, low: int, high: int) -> int:
     """Of the bins `low` to `high`, the one in the middle half that starts at the roundest value."""
     roundness = _date_roundness if binned.column.kind == "date" else _number_roundness
     margin = (high - low + 1) // 4
-    edges = range(low + margin, high - margin + 1)
-    return max(edges, key=lambda edge: (roundness(float(binned.cuts[edge - 2])), -abs(2 * edge - low - high)))
+    edges = sorted(range(low + margin, high - margin + 1), key=lambda edge: abs(2 * edge - low - high))
+    scores = list(map(roundness, binned.cuts[np.array(edges) - 2].tolist()))
+    return edges[scores.index(max(scores))]
 
 
+@lru_cache(4096)
 def _number_roundness(number: float) -> float:
     """The place of the last digit, and a half more if that is a 5."""
     _, digits, place = Decimal(repr(number)).normalize(_EXACT).as_tuple()

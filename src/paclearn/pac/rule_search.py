@@ -139,7 +139,7 @@ class _Search:
             chosen = chosen[np.argsort(-promise[chosen], kind="stable")][: beam and length * beam]
             parents, added = np.divmod(chosen, len(self.tests))
             children = nodes[parents] & self.tests[added]
-            distinct = list({child.tobytes(): index for index, child in enumerate(children)}.values())[:beam]
+            distinct = np.sort(np.unique(children.view(f"V{remaining.nbytes}"), return_index=True)[1])[:beam]
             nodes, paths = children[distinct], np.column_stack([paths[parents], added])[distinct]
         return best
 
