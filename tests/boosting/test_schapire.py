@@ -25,7 +25,7 @@ from paclearn.boosting.filters import EvenMixture, Filter, Starved
 from paclearn.boosting.majority import error_targets, stage_error
 from paclearn.bounds import Guarantee, allowed_violations
 from paclearn.concepts import DNF, Conjunction, Conjunctions, Constant, Labelling, boolean_cube
-from paclearn.oracles import ExampleOracle, FiniteDistribution, ProductDistribution
+from paclearn.oracles import ExampleOracle, FiniteDistribution, NoisyOracle, ProductDistribution
 from paclearn.pac import ConsistentLearner, Learned
 
 MAJORITY = DNF([Conjunction([0, 1]), Conjunction([0, 2]), Conjunction([1, 2])])
@@ -170,15 +170,17 @@ def test_a_perfect_first_hypothesis_builds_no_filter():
     assert (tree.hypothesis, tree.weak_calls, tree.stopped, tree.guarantee.bound) == (stripes(10), 1, None, 0.01)
 
 
-@pytest.mark.parametrize("hypothesis", [Constant(0), wrong_on(stripes(10), range(10)), wrong_on(stripes(10), [0, 1])])
-def test_a_starving_filter_ends_and_takes_the_promise_with_it(hypothesis):
+@pytest.mark.parametrize(
+    ("mistakes", "reason"), [(range(2), "a filter passed only 0"), (range(5), "a stage erred"), (range(10), "a stage")]
+)
+def test_a_starving_filter_or_a_useless_stage_ends_the_run_and_the_promise(mistakes, reason):
     def stubborn(oracle, _epsilon, _delta):
         oracle.draw(50)
-        return hypothesis
+        return wrong_on(stripes(10), mistakes)
 
     oracle = uniform_oracle(stripes(10))
-    tree = boost_by_filtering(stubborn, oracle, 0.05, gamma=0.2)
-    assert "a filter passed only 0" in tree.stopped
+    tree = boost_by_filtering(stubborn, oracle, 0.22, gamma=0.2)
+    assert reason in tree.stopped
     assert tree.guarantee.theorem == "PROB-4"
     assert tree.guarantee.bound >= oracle.error(tree) >= 0.2
     assert tree.draws < 200_000
@@ -221,6 +223,14 @@ def test_the_librarys_pac_learners_are_weak_learners(sample_size, theorem):
     tree = boost_by_filtering(ConsistentLearner(Conjunctions(5)), oracle, 0.05, gamma=0.3, sample_size=sample_size)
     assert oracle.error(tree) <= tree.guarantee.bound <= 0.05
     assert tree.guarantee.theorem == theorem
+
+
+def test_noise_that_no_booster_can_beat_ends_the_run_early():
+    oracle = NoisyOracle(ExampleOracle(ProductDistribution(5), MAJORITY), 0.2)
+    tree = boost_by_filtering(best_stump, oracle, 0.01, gamma=0.1, sample_size=100)
+    assert "noisy" in tree.stopped
+    assert tree.weak_calls < 100 < 3**tree.depth
+    assert tree.guarantee.bound > 0.2
 
 
 def test_running_out_of_draws_returns_what_was_built():

@@ -55,6 +55,14 @@ def test_the_correction_is_unbiased_for_every_predicate(target):
     assert corrected_sums(every_predicate, points, noisy, 0.2) == pytest.approx(expected, abs=1e-12)
 
 
+@pytest.mark.parametrize("size", [1, 254, 255, 256, 70_000])
+@pytest.mark.parametrize("layout", [np.ascontiguousarray, np.asfortranarray])
+def test_counts_are_exact_at_any_size(size, layout):
+    points, labels = ExampleOracle(LAW, TARGET).draw(size)
+    counts = corrected_sums(lambda *examples: layout(every_predicate(*examples)), points, labels, 0)
+    assert np.array_equal(counts, every_predicate(points, labels).sum(axis=0))
+
+
 @pytest.mark.parametrize("rate", [0, 0.2])
 def test_all_sampled_answers_are_valid_as_often_as_promised(rate):
     failures = 0

@@ -38,6 +38,7 @@ def boost_by_filtering(
 
     Before it builds filters on a hypothesis, each level estimates that hypothesis's error, and keeps it alone if it is
     good enough. Otherwise the filters must pass a known share of the examples; one that does not ends its branch.
+    So does an estimate that shows the hypothesis to be worse than the weak learner's edge allows.
 
     The result is tested on fresh examples. It carries their holdout bound (PROB-4) in place of epsilon if a branch
     was given up, if the test refutes epsilon, or if the weak learner takes a sample and so has promised nothing.
@@ -80,7 +81,7 @@ def estimate_size(alpha: float, delta: float) -> int:
 
 
 class _Booster:
-    """Half of delta goes to the weak calls, a quarter to the estimates, and an eighth each to filters and the test."""
+    """Half of delta goes to the weak calls, a quarter to the estimates, and an eighth each to alarms and the test."""
 
     def __init__(self, learner: Any, targets: Sequence[float], delta: float, size: int | None, seed: Seed) -> None:
         self._learner, self._has_promised = on_oracle(learner, size), size is None
@@ -112,17 +113,24 @@ class _Booster:
             return self._call_weak_learner(source)
         alpha, beta = self._targets[level : level + 2]
         first = self._learn(source, level + 1)
-        filter_delta = self._share / 6
-        right = Filter(source, lambda x, y: verdicts(first, x) == (y == 1), 0.5, filter_delta)
-        wrong = Filter(source, lambda x, y: verdicts(first, x) != (y == 1), alpha / 3, filter_delta)
+        alarm = self._share / 8
+        right = Filter(source, lambda x, y: verdicts(first, x) == (y == 1), 0.5, alarm)
+        wrong = Filter(source, lambda x, y: verdicts(first, x) != (y == 1), alpha / 3, alarm)
         disputed = None
         try:
             size = estimate_size(alpha, self._share)
-            if count_errors(first, *source.draw(size)) <= 2 * alpha / 3 * size:
+            errors = count_errors(first, *source.draw(size))
+            if errors <= 2 * alpha / 3 * size:
+                return first
+            if binomial_lower(errors, size, alarm) > beta:
+                self._stopped = (
+                    f"a stage erred on {errors / size:.3f} of its examples where gamma promises {beta:.3f}; "
+                    "the edge is smaller, or the labels are noisy"
+                )
                 return first
             second = self._learn(EvenMixture(right, wrong, self._rng), level + 1)
             floor = (1 - 2 * beta) * alpha / 3
-            disputed = Filter(source, lambda x, _: verdicts(first, x) != verdicts(second, x), floor, filter_delta)
+            disputed = Filter(source, lambda x, _: verdicts(first, x) != verdicts(second, x), floor, alarm)
             return Majority(first, second, self._learn(disputed, level + 1))
         except Starved as starved:
             if starved.culprit not in (right, wrong, disputed):

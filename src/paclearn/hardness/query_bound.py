@@ -11,6 +11,7 @@ from paclearn._base.errors import InputError
 from paclearn.boosting.weak import verdicts
 from paclearn.bounds._checks import check_count, check_positive
 from paclearn.concepts import FiniteClass, Hypothesis, Parities, boolean_cube
+from paclearn.concepts.protocols import Points
 from paclearn.noise.parities import walsh_hadamard
 from paclearn.oracles.queries import CountedQueries, Query, evaluate
 
@@ -56,9 +57,10 @@ class EvasiveQueries(CountedQueries):
 
     def __init__(self, concepts: Parities | FiniteClass) -> None:
         super().__init__()
+        self._points: Points
         self._signed_sums: Callable[[Reals], Reals]
         if isinstance(concepts, Parities):
-            self._points, self._signed_sums = np.asarray(boolean_cube(concepts.n)), walsh_hadamard
+            self._points, self._signed_sums = boolean_cube(concepts.n), walsh_hadamard
         elif isinstance(concepts, FiniteClass) and are_uncorrelated(concepts):
             self._points, self._signed_sums = concepts.domain, np.where(concepts.matrix, -1.0, 1.0).dot
         else:

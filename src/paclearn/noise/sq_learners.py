@@ -100,7 +100,8 @@ class SQDecisionListLearner(_OnCube):
     def _mistakes(self, past_the_list: Conjunction, unused: Labels, points: Points, labels: Labels) -> Bits:
         """For the label 0 and then 1: the default, each variable being 0, and each variable being 1."""
         bits = as_bits(points, self.n)
-        reached, tests = past_the_list.holds(bits), bits.take(unused, axis=1)
-        tests = np.hstack([np.ones((len(bits), 1), dtype=bool), ~tests, tests])
-        wrong = np.stack([reached & (labels == 1), reached & (labels == 0)], axis=1)
-        return (wrong[:, :, None] & tests[:, None, :]).reshape(len(bits), -1)
+        reached = np.flatnonzero(past_the_list.holds(bits))
+        tests = bits[reached].take(unused, axis=1)
+        mistakes = np.zeros((len(bits), 2, 1 + 2 * len(unused)), dtype=bool)
+        mistakes[reached, 1 - labels[reached]] = np.hstack([np.ones((len(reached), 1), dtype=bool), ~tests, tests])
+        return mistakes.reshape(len(bits), -1)

@@ -190,9 +190,9 @@ def corrected_sums(query: Query, points: Points, labels: Labels, noise_rate: flo
     step = _rows_at_once(len(total))
     for start in range(0, len(labels), step):
         some_points, some_labels = points[start : start + step], labels[start : start + step]
-        total += (1 - noise_rate) * evaluate(query, some_points, some_labels).sum(axis=0, dtype=np.int32)
+        total += (1 - noise_rate) * _column_counts(evaluate(query, some_points, some_labels))
         if noise_rate:
-            total -= noise_rate * evaluate(query, some_points, 1 - some_labels).sum(axis=0, dtype=np.int32)
+            total -= noise_rate * _column_counts(evaluate(query, some_points, 1 - some_labels))
     return total / (1 - 2 * noise_rate)
 
 
@@ -204,6 +204,13 @@ def evaluate(query: Query, points: Points, labels: Labels) -> NDArray[np.bool_]:
     if values.dtype != bool and not ((values == 0) | (values == 1)).all():
         raise InputError("a query must give only true and false, or 0 and 1")
     return values.astype(bool, copy=False).reshape(len(labels), -1)
+
+
+def _column_counts(truths: NDArray[np.bool_]) -> NDArray[np.int64]:
+    """Adding 255 rows at a time in bytes is several times quicker than widening every cell."""
+    whole = len(truths) - len(truths) % 255
+    blocks = truths[:whole].view(np.uint8).reshape(255, -1, truths.shape[1]).sum(axis=0, dtype=np.uint8)
+    return blocks.sum(axis=0, dtype=np.int64) + truths[whole:].sum(axis=0)
 
 
 def _rows_at_once(width: int) -> int:

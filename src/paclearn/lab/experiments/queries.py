@@ -111,12 +111,13 @@ def query_learners(
 
         return law.error(learner(ExactQueries(law, target, rounding=rounding), epsilon), target)
 
-    comparisons = []
-    for name, learner, target in [
+    cases: list[tuple[str, SQLearner, Hypothesis]] = [
         ("Disjunctions", disjunctions(n), Disjunction([0])),
         ("Conjunctions", conjunctions(n), Conjunction([], [0])),
         ("Decision lists", decision_lists(n), alternating),
-    ]:
+    ]
+    comparisons = []
+    for name, learner, target in cases:
         worst = [max(run.repeat(partial(error, learner, target, epsilon), runs)) for epsilon in epsilons]
         title = f"{name} are learned, however answers are rounded"
         comparisons.append(Comparison(title, "epsilon", "worst error", epsilons, worst, epsilons))
