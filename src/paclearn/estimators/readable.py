@@ -20,12 +20,13 @@ from paclearn.certify.fit import Holdout, Settings, fit
 from paclearn.certify.saved import EDITED, Fitted, load_model
 from paclearn.certify.wording import certificate_lines
 from paclearn.estimators import frames
+from paclearn.estimators.notebook import ReportDisplayMixin
 from paclearn.models.predicting import table_outcomes
 from paclearn.tables import Table
 from paclearn.tables.reader import ReadingNotes
 
 
-class _ReadableClassifier(ClassifierMixin, BaseEstimator):
+class _ReadableClassifier(ReportDisplayMixin, ClassifierMixin, BaseEstimator):
     _kind: ClassVar[str]
 
     def __init__(
