@@ -16,7 +16,7 @@ import numpy as np
 
 from paclearn.concepts.samples import Reals
 from paclearn.online.features import Features, Named, Rows, as_named
-from paclearn.online.kernels import linear_scores
+from paclearn.online.kernels import Signs, linear_scores
 
 RECORD_VALUES = 100_000
 """The most that is kept: each row counts one, and one more for each value that is not zero."""
@@ -66,7 +66,7 @@ class Audit:
                 self.witness, self.loss = self.evidence(search)
             self._drop_record()
 
-    def observe_rows(self, rows: Rows, signs: Reals, features: Features, search: Search) -> None:
+    def observe_rows(self, rows: Rows, signs: Signs, features: Features, search: Search) -> None:
         """The same as `observe` on each row."""
         first = 0
         while self.active and self.witness is None and first < len(signs):

@@ -15,7 +15,7 @@ from paclearn.online.kernels import LARGEST, within_limit
 BIAS = "(bias)"
 """The name of the constant feature."""
 
-BLOCK_VALUES = 2**16  # A block is checked and then learned while it is still in the processor's cache.
+BLOCK_VALUES = 2**18  # A block is checked and then learned while it is still in the processor's cache.
 
 Named = dict[Hashable, float]
 Slots = NDArray[np.uint32]
@@ -138,15 +138,24 @@ class Batch:
         self.n_rows = int(self.matrix.shape[0])
         self.block_rows = max(1, BLOCK_VALUES * self.n_rows // max(self.matrix.size, self.n_rows, 1))
 
-    def blocks(self, slots: Slots | None = None) -> Iterator[tuple[int, Rows]]:
-        """The number of each block's first row, and its rows, with column j in `slots[j]`."""
+    def blocks(self, slots: Slots | None = None, *, check: bool = True) -> Iterator[tuple[int, Rows]]:
+        """The number of each block's first row, and its rows, with column j in `slots[j]`.
+
+        Without `check`, the blocks that are marked dense are left for the caller to check.
+        """
+        if slots is not None and np.array_equal(slots, np.arange(len(slots))):
+            slots = None
         for first, rows in self._sparse_blocks() if self.sparse else self._dense_blocks():
-            if not within_limit(rows.values):
-                where = int(np.argmin(np.abs(rows.values) <= LARGEST))
-                row, column = np.searchsorted(rows.starts, where, side="right") - 1, int(rows.slots[where])
-                name = column if self.names is None else self.names[column]
-                raise _unusable(f"row {first + row}, column {name!r}", float(rows.values[where]))
+            if check or not rows.dense or slots is not None:
+                self.check(first, rows)
             yield first, rows if slots is None else Rows(rows.starts, slots[rows.slots], rows.values)
+
+    def check(self, first: int, rows: Rows) -> None:
+        if not within_limit(rows.values):
+            where = int(np.argmin(np.abs(rows.values) <= LARGEST))
+            row, column = np.searchsorted(rows.starts, where, side="right") - 1, int(rows.slots[where])
+            name = column if self.names is None else self.names[column]
+            raise _unusable(f"row {first + row}, column {name!r}", float(rows.values[where]))
 
     def _dense_blocks(self) -> Iterator[tuple[int, Rows]]:
         width, most = self.matrix.shape[1] + self.bias, min(self.block_rows, self.n_rows)
@@ -163,7 +172,7 @@ class Batch:
         for first in range(0, self.n_rows, self.block_rows):
             starts = self.matrix.indptr[first : first + self.block_rows + 1]
             span, starts = slice(starts[0], starts[-1]), starts - starts[0]
-            columns = self.matrix.indices[span].astype(np.uint32)
+            columns = np.ascontiguousarray(self.matrix.indices[span], dtype=np.int32).view(np.uint32)
             values = np.ascontiguousarray(as_numbers(self.matrix.data[span], "the features"), dtype=float)
             if columns.max(initial=0) >= width:
                 raise InputError(f"the sparse matrix is damaged: it has entries outside its {width} columns")

@@ -22,7 +22,7 @@ class ForecastAggregator:
 
     With forecast p and target y, the rule is told that its regret against a forecast f is 2(p - y)(p - f). That
     exceeds the true regret in square loss by exactly (p - f)^2, and it lets the weights approach the best mixture of
-    experts, not just the best one. The bound is the rule's, less the sum of those squares, and needs no assumption.
+    experts, not just the best one. So the rule's bound holds for square loss too, with no assumption.
 
     Args:
         n_experts: The number of forecasts in each round. One that is missing is NaN.
@@ -43,7 +43,7 @@ class ForecastAggregator:
         self.n_experts, self.method = self._rule.n_experts, method
         self.rounds_, self.loss_ = 0, 0.0
         self.expert_rounds_ = np.zeros(self.n_experts, dtype=np.int64)
-        self.expert_losses_, self.regrets_, self._excess = np.zeros((3, self.n_experts))
+        self.expert_losses_, self.regrets_ = np.zeros((2, self.n_experts))
 
     def weights(self, present: ArrayLike | None = None) -> Reals:
         """The share of each expert in the coming round. `present` marks those that take part; by default all."""
@@ -61,16 +61,16 @@ class ForecastAggregator:
         """The combined forecast and the weights behind it; then learn from the target, if it is known."""
         values, present = self._checked(forecasts)
         weights, given = self._rule.weights(present), values[present]
-        forecast = float(given[0] + weights[present] @ (given - given[0]))  # Exact when all agree.
+        leader = values[weights.argmax()]
+        forecast = float(leader + weights[present] @ (given - leader))  # Exact when all agree.
         if target is None:
             return forecast, weights
         error = forecast - check_range("the target", target, -LARGEST, LARGEST)
         # The rules are blind to scale, so they would learn as much from a rounding error as from a real one.
-        if abs(error) <= _NOISE * abs(target):
+        if abs(error) <= _NOISE * (weights[present] @ np.abs(given)):
             error = 0.0
         gaps = np.where(present, forecast - values, 0)
         self._rule.absorb(2 * error * gaps)
-        self._excess += gaps * gaps
         self.regrets_ += gaps * (2 * error - gaps)
         self.expert_losses_ += np.where(present, values - target, 0) ** 2
         self.expert_rounds_ += present
@@ -86,9 +86,7 @@ class ForecastAggregator:
     def guarantee(self) -> Guarantee:
         """The bound on the regret against `best_expert_`, as a sum of squared errors."""
         best = self.best_expert_
-        linear = self._rule.guarantee(best)
-        bound = (linear.bound or 0.0) - float(self._excess[best]) * (1 - 1e-9)
-        return replace(linear, bound=bound, observed=float(self.regrets_[best]))
+        return replace(self._rule.guarantee(best), observed=float(self.regrets_[best]))
 
     def _checked(self, forecasts: Any) -> tuple[Reals, Bits]:
         values = as_numbers(forecasts, "the forecasts").astype(float, copy=False)

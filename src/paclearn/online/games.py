@@ -2,7 +2,7 @@
 
 import copy
 import pickle
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -200,8 +200,11 @@ def worst_case(
     points = range(calculator.n_points) if domain is None else domain
     if len(points) != calculator.n_points:
         raise InputError(f"the domain needs one point for each of the {calculator.n_points} columns")
+    # A class and its dimensions never change, so all copies of the learner can share them.
+    parts = getattr(learner, "__dict__", {}).values()
+    shared = {id(part): part for part in parts if isinstance(part, FiniteClass | LittlestoneCalculator)}
     worst, visited = 0, set()
-    stack = [(copy.deepcopy(learner), calculator.everything, 0)]
+    stack = [(copy.deepcopy(learner, dict(shared)), calculator.everything, 0)]
     while stack and worst < most:
         if deadline.passed():
             raise TimeoutError(f"the search ran out of time; the worst case is at least {worst}")
@@ -212,17 +215,17 @@ def worst_case(
             for label in (0, 1):
                 rest, wrong = calculator.restrict(space, column, label), bool(prediction != label)
                 if rest and (wrong or (rest != space and not mistakes_only)):
-                    successor = copy.deepcopy(current)
+                    successor = copy.deepcopy(current, dict(shared))
                     successor.learn_one(point, label)
-                    if (state := (_fingerprint(successor), rest, mistakes + wrong)) not in visited:
+                    if (state := (_fingerprint(successor, shared), rest, mistakes + wrong)) not in visited:
                         visited.add(state)
                         stack.append((successor, rest, mistakes + wrong))
     return worst
 
 
-def _fingerprint(learner: OnlineLearner) -> object:
+def _fingerprint(learner: OnlineLearner, shared: Container[int]) -> object:
     """Equal for equal states, where that can be told. The bytes are only compared, never loaded."""
     try:
-        return pickle.dumps(vars(learner))
+        return pickle.dumps({name: part for name, part in vars(learner).items() if id(part) not in shared})
     except (pickle.PicklingError, AttributeError, TypeError):
         return object()

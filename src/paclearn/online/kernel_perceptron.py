@@ -13,7 +13,7 @@ from paclearn._base.errors import InputError
 from paclearn.bounds._checks import check_count, check_positive, check_range
 from paclearn.concepts.samples import Reals
 from paclearn.online.features import Rows, Slots
-from paclearn.online.kernels import Tally, linear_scores
+from paclearn.online.kernels import Signs, Tally, linear_scores
 from paclearn.online.perceptron import HingeBounded
 from paclearn.online.witnesses import hinge_limit
 
@@ -97,7 +97,7 @@ class KernelPerceptron(HingeBounded):
     def restore(self, state: Mapping[str, Any]) -> NoReturn:
         self.to_state()
 
-    def _learn(self, rows: Rows, signs: Reals) -> Tally:
+    def _learn(self, rows: Rows, signs: Signs) -> Tally:
         support, mistakes = self._support, 0
         for (slots, values), sign in zip(_each(rows), signs.tolist(), strict=True):
             score = float(support.signs @ self._against(support, slots, values, len(self._features)))

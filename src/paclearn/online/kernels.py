@@ -5,14 +5,20 @@ learning loop returns its mistakes, its updates, and the size of the largest row
 """
 
 import math
+from functools import reduce
+from typing import Any
 
 import numpy as np
+from llvmlite import ir
+from numba.core import cgutils, types
+from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from paclearn._base.jit import kernel
 from paclearn.concepts.samples import Reals
 
 Indices = NDArray[np.unsignedinteger]
+Signs = NDArray[np.int8]
 Tally = tuple[int, int, float]
 
 LARGEST = 1e100
@@ -20,6 +26,8 @@ LARGEST = 1e100
 
 ELIMINATED = -2000.0
 """An exponent whose power of two is 0."""
+
+_LANES = 4
 
 
 @kernel
@@ -47,7 +55,7 @@ def linear_scores(weights: Reals, starts: Indices, slots: Indices, values: Reals
 
 
 @kernel
-def learn_perceptron(weights: Reals, starts: Indices, slots: Indices, values: Reals, signs: Reals) -> Tally:
+def learn_perceptron(weights: Reals, starts: Indices, slots: Indices, values: Reals, signs: Signs) -> Tally:
     mistakes, updates, largest = 0, 0, 0.0
     for row in range(len(signs)):
         sign, score = signs[row], _dot(weights, slots, values, starts[row], starts[row + 1])
@@ -62,34 +70,60 @@ def learn_perceptron(weights: Reals, starts: Indices, slots: Indices, values: Re
     return mistakes, updates, math.sqrt(largest)
 
 
+@intrinsic
+def _sums_in_lanes(_typing: Any, weights: Any, points: Any, _first: Any, _groups: Any) -> Any:
+    """<w, x> and |x|^2 over groups of `_LANES` values, where x starts at element `first` of the points.
+
+    The compiler may not reorder a sum by itself, so the vector instructions are spelled out.
+    """
+    lanes = ir.VectorType(ir.DoubleType(), _LANES)
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        w, x = (context.make_array(signature.args[i])(context, builder, arguments[i]).data for i in (0, 1))
+        starts = [builder.bitcast(start, lanes.as_pointer()) for start in (w, builder.gep(x, [arguments[2]]))]
+        sums = [cgutils.alloca_once_value(builder, lanes(None)) for _ in starts]
+        with cgutils.for_range(builder, arguments[3]) as loop:
+            factors = [builder.load(builder.gep(start, [loop.index]), align=1) for start in starts]
+            for total, factor in zip(sums, factors, strict=True):
+                builder.store(builder.fadd(builder.load(total), builder.fmul(factor, factors[1])), total)
+        parts = ([builder.extract_element(builder.load(s), ir.IntType(32)(i)) for i in range(_LANES)] for s in sums)
+        return context.make_tuple(builder, signature.return_type, [reduce(builder.fadd, part) for part in parts])
+
+    contiguous = all(array.layout == "C" and array.dtype == types.float64 for array in (weights, points))
+    return (types.UniTuple(types.float64, 2)(weights, points, types.intp, types.intp), emit) if contiguous else None
+
+
 @kernel
-def learn_perceptron_dense(weights: Reals, points: Reals, signs: Reals) -> Tally:
-    """Scores four rows at once, which hides the delay of each addition, and starts again after an update."""
-    mistakes, updates, largest = 0, 0, 0.0
-    row, last = 0, len(signs) - 1
-    while row <= last:
-        row_b, row_c, row_d = min(row + 1, last), min(row + 2, last), min(row + 3, last)
-        a = b = c = d = 0.0
-        for j in range(points.shape[1]):
-            a += weights[j] * points[row, j]
-            b += weights[j] * points[row_b, j]
-            c += weights[j] * points[row_c, j]
-            d += weights[j] * points[row_d, j]
-        for score in (a, b, c, d):
-            if row > last:
-                break
-            sign = signs[row]
-            row += 1
-            if sign * score <= 0:
-                mistakes += score != 0 or sign < 0
-                updates += 1
-                square = 0.0
-                for j in range(points.shape[1]):
-                    value = points[row - 1, j]
-                    weights[j] += sign * value
-                    square += value * value
-                largest = max(largest, square)
-                break
+def learn_perceptron_dense(weights: Reals, points: Reals, signs: Signs) -> Tally:
+    """Checks each row as it learns it, so that memory is read once. A bad row ends it, with an infinite size.
+
+    Sums in lanes settle the rows that are right by more than rounding could explain. The others are summed in order.
+    """
+    mistakes, updates, largest, width = 0, 0, 0.0, points.shape[1]
+    weights_square = 0.0
+    for j in range(width):
+        weights_square += weights[j] * weights[j]
+    for row in range(len(signs)):
+        estimate, square = _sums_in_lanes(weights, points, row * width, width // _LANES)
+        for j in range(width // _LANES * _LANES, width):
+            estimate += weights[j] * points[row, j]
+            square += points[row, j] * points[row, j]
+        sign = signs[row]
+        if square < LARGEST**2 and sign * estimate > 1e-7 * (weights_square + square) + 1e-280:
+            continue
+        score = square = 0.0
+        for j in range(width):
+            if not abs(points[row, j]) <= LARGEST:
+                return mistakes, updates, math.inf
+            score += weights[j] * points[row, j]
+            square += points[row, j] * points[row, j]
+        if sign * score <= 0:
+            mistakes += score != 0 or sign < 0
+            updates += 1
+            largest, weights_square = max(largest, square), 0.0
+            for j in range(width):
+                weights[j] += sign * points[row, j]
+                weights_square += weights[j] * weights[j]
     return mistakes, updates, math.sqrt(largest)
 
 
@@ -110,7 +144,7 @@ def averaged_scores(state: Reals, rounds: int, starts: Indices, slots: Indices, 
 
 
 @kernel
-def learn_averaged(state: Reals, rounds: int, starts: Indices, slots: Indices, values: Reals, signs: Reals) -> Tally:
+def learn_averaged(state: Reals, rounds: int, starts: Indices, slots: Indices, values: Reals, signs: Signs) -> Tally:
     """Row 0 of the state is the Perceptron; row 1 sums each update times the rounds that went before it."""
     mistakes, updates, largest = 0, 0, 0.0
     for row in range(len(signs)):
@@ -146,7 +180,7 @@ def winnow_scores(exponents: Reals, threshold: int, starts: Indices, slots: Indi
 
 @kernel
 def learn_winnow(
-    exponents: Reals, threshold: int, eliminate: bool, starts: Indices, slots: Indices, values: Reals, signs: Reals
+    exponents: Reals, threshold: int, eliminate: bool, starts: Indices, slots: Indices, values: Reals, signs: Signs
 ) -> Tally:
     mistakes = 0
     for row in range(len(signs)):
@@ -186,7 +220,7 @@ def balanced_scores(sums: Reals, rate: float, starts: Indices, slots: Indices, v
 
 
 @kernel
-def learn_balanced(sums: Reals, rate: float, starts: Indices, slots: Indices, values: Reals, signs: Reals) -> Tally:
+def learn_balanced(sums: Reals, rate: float, starts: Indices, slots: Indices, values: Reals, signs: Signs) -> Tally:
     mistakes, updates, largest = 0, 0, 0.0
     for row in range(len(signs)):
         sign, score = signs[row], _balanced_score(sums, rate, slots, values, starts[row], starts[row + 1])

@@ -57,17 +57,17 @@ class LabelCoding:
         wider._settle({**self.signs, label: sign})
         return wider
 
-    def encode(self, y: ArrayLike, count: int) -> tuple["LabelCoding", NDArray[np.float64]]:
+    def encode(self, y: ArrayLike, count: int) -> tuple["LabelCoding", NDArray[np.int8]]:
         """A coding that knows all these labels, and their signs."""
         labels = np.asarray(y)
         if labels.shape != (count,):
             raise InputError(f"need one label for each of the {count} rows, not the shape {labels.shape}")
-        coding, signs, unread = self, np.zeros(count), np.ones(count, dtype=bool)
+        coding, signs, unread = self, np.zeros(count, dtype=np.int8), np.ones(count, dtype=bool)
         while unread.any():
             label = labels[unread.argmax()]
             coding = coding.including(label)
             same = labels == label
-            signs += same * coding.signs[label]
+            signs += same * np.int8(coding.signs[label])
             unread &= ~same
         return coding, signs
 

@@ -16,7 +16,7 @@ from paclearn.bounds.guarantee import Guarantee
 from paclearn.concepts.samples import Reals
 from paclearn.online.audit import RECORD_VALUES, Audit
 from paclearn.online.features import BIAS, Batch, Features, Named, Rows, as_named
-from paclearn.online.kernels import Tally
+from paclearn.online.kernels import Signs, Tally
 from paclearn.online.labels import LabelCoding
 
 Point = Mapping[Any, Any] | ArrayLike
@@ -53,6 +53,7 @@ class FeatureLearner(ABC):
     _quantity = "mistakes"
     _depth = 1  # The numbers kept for each feature.
     _binary = False
+    _checks_dense_rows = False
 
     def __init__(
         self,
@@ -71,7 +72,7 @@ class FeatureLearner(ABC):
         self._audit = Audit(self._named_witness(witness), track=track, negative_margin=0.0 if self._binary else 1.0)
 
     @abstractmethod
-    def _learn(self, rows: Rows, signs: Reals) -> Tally:
+    def _learn(self, rows: Rows, signs: Signs) -> Tally:
         """Run the update rule over the rows."""
 
     @abstractmethod
@@ -105,7 +106,7 @@ class FeatureLearner(ABC):
         self._coding = self._coding.including(y)
         slots, new = self._features.locate(point)
         self._admit(new)
-        self._count(Rows.single(slots, point), np.array([self._coding.signs[y]]))
+        self._count(Rows.single(slots, point), np.array([self._coding.signs[y]], dtype=np.int8))
         if self._audit.active:
             self._audit.observe(point, self._coding.signs[y], self._search)
 
@@ -117,14 +118,17 @@ class FeatureLearner(ABC):
             coding = coding.including(label)
         coding, signs = coding.encode(y, batch.n_rows)
         slots, new = self._features.locate_columns(batch)
-        with self._all_or_nothing() if batch.n_rows > batch.block_rows else nullcontext():
-            for first, rows in self._blocks(batch, slots):
+        large = batch.n_rows > batch.block_rows
+        with self._all_or_nothing() if large else nullcontext():
+            for first, rows in self._blocks(batch, slots, check=not (large and self._checks_dense_rows)):
                 if first == 0:
                     if slots is None:
                         self._features.n_columns = batch.matrix.shape[1]
                     self._admit(new)
                     self._audit.expect(batch.n_rows)
                 self._count(rows, signs[first : first + rows.n_rows])
+                if self._radius == math.inf:
+                    batch.check(first, rows)
                 if self._audit.active:
                     self._audit.observe_rows(rows, signs[first : first + rows.n_rows], self._features, self._search)
         self._coding = coding
@@ -212,7 +216,7 @@ class FeatureLearner(ABC):
         """Bring `_state` up to date, in a learner that sometimes keeps its weights elsewhere."""
         return
 
-    def _count(self, rows: Rows, signs: Reals) -> None:
+    def _count(self, rows: Rows, signs: Signs) -> None:
         mistakes, updates, radius = self._learn(rows, signs)
         self.rounds_ += len(signs)
         self.mistakes_ += int(mistakes)
@@ -227,8 +231,8 @@ class FeatureLearner(ABC):
             point[BIAS] = 1.0
         return point
 
-    def _blocks(self, batch: Batch, slots: Any) -> Iterator[tuple[int, Rows]]:
-        for first, rows in batch.blocks(slots):
+    def _blocks(self, batch: Batch, slots: Any, *, check: bool = True) -> Iterator[tuple[int, Rows]]:
+        for first, rows in batch.blocks(slots, check=check):
             yield first, rows._replace(values=(rows.values > 0).astype(float)) if self._binary else rows
 
     def _admit(self, names: Sequence[Hashable]) -> None:

@@ -9,7 +9,7 @@ from typing import Any
 from paclearn.concepts.samples import Reals
 from paclearn.online import kernels
 from paclearn.online.features import BIAS, Named, Rows, as_named
-from paclearn.online.kernels import LARGEST, Tally
+from paclearn.online.kernels import LARGEST, Signs, Tally
 from paclearn.online.learner import FeatureLearner, Point
 from paclearn.online.witnesses import find_separator, hinge_limit
 
@@ -43,6 +43,8 @@ class Perceptron(HingeBounded):
     The arguments, methods and counts are those of `FeatureLearner`.
     """
 
+    _checks_dense_rows = True
+
     def __init__(self, **arguments: Any) -> None:
         super().__init__(**arguments)
         # Calling a compiled loop costs more than a whole round on a small dict, so dicts have weights of their own.
@@ -70,7 +72,7 @@ class Perceptron(HingeBounded):
                 length, gap = dist(values, origin), dist(values, weights)
                 square += length * length
                 score = square - gap * gap
-                if not (abs(score) > 1e-9 * square and length <= LARGEST):
+                if not (abs(score) > 1e-9 * square > 1e-280 and length <= LARGEST):
                     score = None
             except (KeyError, TypeError, ValueError, OverflowError):
                 pass
@@ -125,10 +127,9 @@ class Perceptron(HingeBounded):
             square += step * step
         self._radius = max(self._radius, math.sqrt(square))
         if len(point) == len(weights) > 1:
-            kept = self._frame is not None and known == len(weights)
-            read = self._frame[0] if self._frame and kept else itemgetter(*weights)
+            read = self._frame[0] if self._frame and known == len(weights) else itemgetter(*weights)
             vector, origin = tuple(weights.values()), (0.0,) * len(weights)
-            self._frame = (read, vector, origin, dist(vector, origin) ** 2 + 1e-280)
+            self._frame = (read, vector, origin, dist(vector, origin) ** 2)
         else:
             self._frame = None
 
@@ -139,7 +140,7 @@ class Perceptron(HingeBounded):
             self._state[0, slots] = list(self._by_name.values())
             self._by_name = self._asked = self._frame = None
 
-    def _learn(self, rows: Rows, signs: Reals) -> Tally:
+    def _learn(self, rows: Rows, signs: Signs) -> Tally:
         if rows.dense:
             return kernels.learn_perceptron_dense(self._state[0], rows.values.reshape(len(signs), -1), signs)
         return kernels.learn_perceptron(self._state[0], *rows[:3], signs)
@@ -165,7 +166,7 @@ class AveragedPerceptron(HingeBounded):
         last, late = self._state[:, : len(self._features)]
         return last - late / max(self.rounds_, 1)
 
-    def _learn(self, rows: Rows, signs: Reals) -> Tally:
+    def _learn(self, rows: Rows, signs: Signs) -> Tally:
         return kernels.learn_averaged(self._state, self.rounds_, *rows[:3], signs)
 
     def _scores(self, rows: Rows, n_features: int) -> Reals:

@@ -12,7 +12,7 @@ from paclearn.bounds._checks import check_count, check_range
 from paclearn.concepts.samples import Reals
 from paclearn.online import kernels
 from paclearn.online.features import Named, Rows
-from paclearn.online.kernels import Tally
+from paclearn.online.kernels import Signs, Tally
 from paclearn.online.learner import FeatureLearner
 from paclearn.online.mistake_bounds import balanced_winnow_bound, winnow_bound
 from paclearn.online.witnesses import find_disjunction, find_sparse_separator
@@ -67,7 +67,7 @@ class Winnow(FeatureLearner):
         self._threshold = max(self.n_features, len(self._features)) if self.rounds_ else 0
         return self
 
-    def _learn(self, rows: Rows, signs: Reals) -> Tally:
+    def _learn(self, rows: Rows, signs: Signs) -> Tally:
         threshold = max(self.n_features, len(self._features))
         self._arrivals += (threshold - self._threshold) / threshold
         self._threshold = threshold
@@ -120,7 +120,7 @@ class BalancedWinnow(FeatureLearner):
         positive, negative = np.exp(exponents - top), np.exp(-exponents - top)
         return (positive - negative) / (positive + negative).sum()
 
-    def _learn(self, rows: Rows, signs: Reals) -> Tally:
+    def _learn(self, rows: Rows, signs: Signs) -> Tally:
         return kernels.learn_balanced(self._state[0], self.rate, *rows[:3], signs)
 
     def _scores(self, rows: Rows, n_features: int) -> Reals:
