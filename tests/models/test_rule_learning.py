@@ -144,8 +144,9 @@ def test_the_last_list_fits_a_handful_of_rows(table, labels):
     assert errors(rule_list_path(sample, 25)[-1], sample) == 0
 
 
-def test_a_simple_idea_is_one_comparison():
-    ages = np.arange(18, 78).repeat(10)
+@pytest.mark.parametrize("rows_each", [1, 10])
+def test_a_simple_idea_is_one_comparison(rows_each):
+    ages = np.arange(18, 78).repeat(rows_each)
     sample, _ = make({"age": ages}, ages >= 40)
     for draft in rule_list_path(sample, 25):
         assert texts(draft, sample) in (["age >= 40"], ["age < 40"])

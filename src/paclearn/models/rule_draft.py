@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from paclearn.models.rule_list import Rule, RuleList
+from paclearn.models.rule_list import Rule, RuleList, smoothed_shares
 from paclearn.models.sample import Sample
 from paclearn.tables.binning import UNLISTED_BIN
 from paclearn.tables.conditions import CATEGORIES_PER_CONDITION
@@ -82,10 +82,16 @@ class RuleDraft:
     def predict(self, codes: NDArray[np.uint8]) -> NDArray[np.int64]:
         return np.array(self.labels).take(self.outcomes(codes))
 
-    def finish(self, sample: Sample) -> RuleList:
+    def counts(self, sample: Sample) -> NDArray[np.int64]:
+        """The rows of each class that each rule decides."""
         cells = self.outcomes(sample.codes) * sample.n_classes + sample.labels
-        counts = np.bincount(cells, minlength=len(self.labels) * sample.n_classes).reshape(len(self.labels), -1)
-        columns = sample.binning.columns
+        return np.bincount(cells, minlength=len(self.labels) * sample.n_classes).reshape(len(self.labels), -1)
+
+    def shares(self, codes: NDArray[np.uint8], sample: Sample) -> NDArray[np.float64]:
+        return smoothed_shares(self.counts(sample))[self.outcomes(codes)].T
+
+    def finish(self, sample: Sample) -> RuleList:
+        counts, columns = self.counts(sample), sample.binning.columns
         return RuleList(
             tuple(
                 Rule(tuple(columns[test.column].condition(test.passes) for test in rule), label, tuple(row))

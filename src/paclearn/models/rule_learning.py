@@ -16,6 +16,7 @@ from paclearn.pac.rule_search import Floats
 from paclearn.tables.binning import Binning
 
 RUNGS = 4
+# Weights on the bits that describe a list, against those that list its errors.
 _WARY, _STRICT, _FIRM, _MILD, _LAX = 1.4, 1.1, 0.9, 0.55, 0.25
 _LONGEST_LIST = 1000
 _SIZE_WORTH_RESTARTS = 10
@@ -44,6 +45,7 @@ def rule_list_path(sample: Sample, max_conditions: int) -> list[Draft]:
 
 
 def _search(sample: Sample, column_bits: float, limit: int) -> list[Rules]:
+    """Gather lists, each annealed from the best so far, and give each rung the one that is shortest by its weight."""
     # Neighbouring thresholds are much alike, so choosing among them takes fewer bits than among as many categories.
     choices = np.log2(np.maximum(sample.binning.last_bins, 2))
     bits = 1 + column_bits + np.where(sample.binning.ordered, 0.3 + 0.7 * choices, choices)
@@ -57,13 +59,14 @@ def _search(sample: Sample, column_bits: float, limit: int) -> list[Rules]:
     if size_of(found[-1]) >= min(_SIZE_WORTH_RESTARTS, limit) or len(sample) <= _HANDFUL:
         cost, weights = sharp.score(found[-1]).cost, np.bincount(sample.labels) * sample.costs
         for default in np.argsort(-weights, kind="stable")[:2].tolist():
-            found.append(sharp.improved(starts.exceptions_to(default, cost), _MILD))
+            start = starts.exceptions_to(default, cost)
+            found += [start, sharp.improved(start, _MILD)]
 
     # A short list without an error is a law, whose thresholds are exact: blurring would only move them.
     strict = shortest(sharp, _STRICT)
     cost, length = sharp.score(strict)
-    is_law = cost < sample.costs.min() / 2 and length * _ROWS_PER_BIT_OF_A_LAW <= len(sample)
-    copies = None if is_law else blurred(sample)
+    short = size_of(strict) <= 2 or length * _ROWS_PER_BIT_OF_A_LAW <= len(sample)
+    copies = None if short and cost < sample.costs.min() / 2 else blurred(sample)
     soft = sharp if copies is None else Optimiser(copies, np.where(blurred_columns(sample), bits / 2, bits), limit)
     ladder = [
         (sharp, _STRICT),

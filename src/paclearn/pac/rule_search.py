@@ -70,9 +70,8 @@ def greedy_decision_list(
     """Cover the rows with rules, each time taking the rule that costs the least for each row that it decides.
 
     A rule costs its errors and `price` for each test. Guarantee (Rivest 1987): with no other setting than
-    `width`, if some
-    list of conjunctions of at most `width` tests is consistent with the rows, so is the one returned. The first rule
-    of that list to decide any remaining row makes no error on them, so a rule that costs nothing is always there.
+    `width`, if some list of conjunctions of at most `width` tests is consistent with the rows, so is the one returned.
+    The first rule of that list to pass any remaining row makes no error on them, so a free rule is always there.
 
     Args:
         tests: For each test, the rows that pass it, in the order of `layout`.
