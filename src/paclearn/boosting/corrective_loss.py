@@ -21,6 +21,12 @@ def class_shares(scores: Floats) -> Floats:
     return odds / odds.sum(axis=0)
 
 
+def all_shares(scores: Floats) -> Floats:
+    """The same, with a row for every class."""
+    shares = class_shares(scores)
+    return np.vstack([1 - shares, shares]) if len(shares) == 1 else shares
+
+
 @dataclass(frozen=True)
 class LogisticLoss:
     """The log loss against `mass`, of shape (classes, rows): each row's weight, shared among the classes."""

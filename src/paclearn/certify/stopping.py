@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
+from paclearn import bounds
 from paclearn._base.errors import InputError
 from paclearn._base.workers import Mapper
 from paclearn.certify.claims import Claims
@@ -21,7 +22,26 @@ _AMPLE_ROWS = 30_000
 _AMPLE_MINORITY = 1_000
 _MOST_ROWS = 200_000
 _MOST_CELLS = 24_000_000
-_FIRST_SHARE = 0.36
+_FIRST_SHARES = ((2_000, 20_000), (0.45, 0.35))
+_LAST_SHARE = 0.6
+_WORTH_RELEARNING = 1.2
+# A quarter of the gap between the loss on unseen and on seen rows can be learned away, at this power of the rows.
+_LEARNABLE_GAP, _LEARNING_POWER = 0.25, 0.7
+
+
+def promising_stop(unseen_loss: float, seen_loss: float, read: int, total: int, claims: Claims) -> int:
+    """Where more learning would lower the loss by no more than fewer trials would raise the bound."""
+    learnable = _LEARNABLE_GAP * max(unseen_loss - seen_loss, 0)
+
+    def projected(stop: int) -> float:
+        loss = unseen_loss - learnable * (1 - (read / stop) ** _LEARNING_POWER)
+        errors = loss * (total - stop)
+        # Errors come in whole numbers, but their expected number need not.
+        ends = [min(int(errors) + more, total - stop) for more in (0, 1)]
+        low, high = (bounds.binomial_upper(k, total - stop, log_delta=claims.log_delta) for k in ends)
+        return low + (high - low) * (errors % 1)
+
+    return min(np.linspace(read, max(read, _LAST_SHARE * total), 7).astype(int).tolist(), key=projected)
 
 
 @dataclass(frozen=True)
@@ -43,8 +63,13 @@ class Reading:
     def share(self, claims: Claims, *, adaptive: bool) -> tuple[Learner, Split]:
         """A learner on half of the units or, if adaptive, on as many as promise the lowest bound."""
         total = self.units.count
-        first = max(1, round(total * (_FIRST_SHARE if adaptive else 0.5)))
-        learner, read = self._with_ample_minority(first, max(1, total // 2))
+        adaptive = adaptive and claims.min_recall is None  # The ladder is learned otherwise, and needs positives.
+        share = np.interp(total, *_FIRST_SHARES) if adaptive else 0.5
+        learner, read = self._with_ample_minority(max(1, round(total * share)), max(1, total // 2))
+        if adaptive and read < _AMPLE_ROWS:
+            further = self._readable(min(_AMPLE_ROWS, promising_stop(*learner.losses(), read, total, claims)))
+            if further >= _WORTH_RELEARNING * read:
+                learner, read = self._learner(further), further
         return learner, Split(self.seed, read)
 
     @cached_property

@@ -1,6 +1,26 @@
 """The faces for scikit-learn, River and notebooks."""
 
+from typing import Any
+
+from paclearn.estimators.adaboost import AdaBoostClassifier
 from paclearn.estimators.certified import CertifiedClassifier
+from paclearn.estimators.online import OnlineClassifier
 from paclearn.estimators.readable import RuleListClassifier, ScorecardClassifier, load
 
-__all__ = ["CertifiedClassifier", "RuleListClassifier", "ScorecardClassifier", "load"]
+# `RiverClassifier` is public too, but loads on first use: River need not be installed.
+__all__ = [
+    "AdaBoostClassifier",
+    "CertifiedClassifier",
+    "OnlineClassifier",
+    "RuleListClassifier",
+    "ScorecardClassifier",
+    "load",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name == "RiverClassifier":
+        from paclearn.estimators.river import RiverClassifier
+
+        return RiverClassifier
+    raise AttributeError(f"module 'paclearn.estimators' has no attribute {name!r}")

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from paclearn.boosting.corrective import CorrectiveBooster, StumpSpace, Vote
-from paclearn.boosting.corrective_loss import Floats, LogisticLoss
+from paclearn.boosting.corrective_loss import Floats, LogisticLoss, all_shares
 from paclearn.models.sample import Sample
 from paclearn.models.scorecard import Item, Scorecard
 from paclearn.models.teacher import Lesson
@@ -16,6 +16,7 @@ from paclearn.tables.conditions import CATEGORIES_PER_CONDITION
 
 _RIDGE = 0.5
 _RIDGE_WHEN_TAUGHT = 0.3
+_HANDFUL = 40  # Fewer rows than this would be drowned by the full ridge.
 _REAL_LABELS = 0.15  # Their weight in all, as a share of the lesson's.
 _TOP_POINTS = (1, 2, 3, 5, 8, 10, 12, 15, 20, 25, 30, 40, 50, 70, 99)
 _ROUNDING_LOSS = 0.003
@@ -47,10 +48,11 @@ class CardDraft:
     def size(self) -> int:
         return len(self.vote.columns)
 
+    def shares(self, codes: NDArray[np.uint8], sample: Sample | None = None) -> Floats:
+        return all_shares(self.vote.weights @ self.vote.features(codes))
+
     def predict(self, codes: NDArray[np.uint8]) -> NDArray[np.int64]:
-        scores = self.vote.weights @ self.vote.features(codes)
-        scores = np.vstack([np.zeros_like(scores), scores]) if len(scores) == 1 else scores
-        return (scores + np.log(self.costs)[:, None]).argmax(axis=0)
+        return (self.shares(codes) * self.costs[:, None]).argmax(axis=0)
 
     def finish(self, sample: Sample) -> Scorecard:
         vote = self.booster.swap(self.vote, 2 * self.size)
@@ -76,7 +78,7 @@ def card_path(
     """A card of at most each of the increasing sizes, fitted to the sample's labels or to a teacher's lesson."""
     directions = np.array([constraints.directions.get(column, 0) for column in range(len(sample.codes))], np.int64)
     space = StumpSpace(sample.binning.ordered, sample.binning.last_bins, directions, CATEGORIES_PER_CONDITION)
-    codes, mass, ridge = sample.codes, sample.indicators, _RIDGE
+    codes, mass, ridge = sample.codes, sample.indicators, _RIDGE * min(1, len(sample) / _HANDFUL)
     if lesson:
         codes, mass, ridge = lesson.codes, lesson.shares.copy(), _RIDGE_WHEN_TAUGHT
         mass[:, : len(sample)] += sample.indicators * _REAL_LABELS * codes.shape[1] / len(sample)

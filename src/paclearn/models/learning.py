@@ -63,9 +63,19 @@ class Learner:
     def choice(self) -> Choice:
         return choose(self.menu, self.sample)
 
+    @cached_property
+    def draft(self) -> Draft:
+        return self.choice.draft(self.sample)
+
+    def losses(self) -> tuple[float, float]:
+        """The chosen model's mean cost on rows that it did not see and on those that it did, as shares of the most."""
+        sample = self.sample
+        own = (self.draft.predict(sample.codes) != sample.labels) * sample.costs[sample.labels]
+        return float(self.choice.costs.mean() / sample.costs.max()), float(own.mean() / sample.costs.max())
+
     def model(self) -> Model:
         """The model that cross-validation prefers."""
-        return self.finished(self.choice.draft(self.sample))
+        return self.finished(self.draft)
 
     def every_model(self) -> Iterator[Model]:
         """Models of all kinds and sizes on the menu, for a bound that pays for size to choose among."""

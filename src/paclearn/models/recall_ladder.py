@@ -30,8 +30,8 @@ def recall_ladder(learner: Learner, goal: float) -> list[Model]:
     if learner.menu.kind == "auto":
         # A card trades recall for alarms in finer steps, so rules must be clearly better.
         rules = choose(replace(learner.menu, kind="rules"), learner.with_cost(cost))
-        choice = rules if rules.cost < 0.8 * choice.cost else choice
-    if choice.family.name == "rules":
+        choice = rules if rules.costs.sum() < 0.8 * choice.costs.sum() else choice
+    if choice.family.kind == "rules":
         drafts = thread_map(lambda factor: choice.draft(learner.with_cost(cost * factor)), _COST_FACTORS)
         models = (variant for draft in drafts for variant in _variants(learner.finished(draft), learner))
 

@@ -14,6 +14,11 @@ from paclearn.tables.conditions import Cells, Condition, quoted
 _WIDEST_ALIGNED_RULE = 72
 
 
+def smoothed_shares(counts: NDArray[np.int64]) -> NDArray[np.float64]:
+    """Each class's share of each rule's rows, with one more row spread evenly over the classes."""
+    return (counts + 1 / counts.shape[1]) / (counts.sum(axis=1, keepdims=True) + 1)
+
+
 @dataclass(frozen=True)
 class Rule:
     """Conditions joined by AND, and an answer.
@@ -59,11 +64,9 @@ class RuleList:
         return np.array(self.band_labels).take(outcomes)
 
     def probabilities(self, outcomes: NDArray[Any]) -> NDArray[np.float64] | None:
-        """Each class's share of the rule's learning rows, with one more row spread evenly over the classes."""
         if not all(rule.counts for rule in self.rules):
             return None
-        counts = np.array([rule.counts for rule in self.rules]) + 1 / len(self.rules[0].counts)
-        return (counts / counts.sum(axis=1, keepdims=True)).take(outcomes, axis=0)
+        return smoothed_shares(np.array([rule.counts for rule in self.rules])).take(outcomes, axis=0)
 
     def reasons(self, outcomes: NDArray[Any], classes: Sequence[str]) -> list[str]:
         texts = [f"rule {index + 1}: {rule}" for index, rule in enumerate(self.rules[:-1])] + ["no rule applies"]

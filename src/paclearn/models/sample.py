@@ -54,5 +54,8 @@ class Draft(Protocol):
 
     def predict(self, codes: NDArray[np.uint8]) -> NDArray[np.int64]: ...
 
+    def shares(self, codes: NDArray[np.uint8], sample: Sample) -> NDArray[np.float64]:
+        """Its estimate of each class's chance, as (classes, rows), having learned from `sample`."""
+
     def finish(self, sample: Sample) -> RuleList | Scorecard:
         """The readable model, with its statistics taken from `sample`."""

@@ -1,44 +1,50 @@
-"""Chooses the kind and size of a model by cross-validation on the learning rows."""
+"""Chooses the kind and size of a model by cross-validation on the learning rows.
+
+On a few hundred rows, taking the fewest errors mostly picks the luckiest model. So the steadiest one, the largest
+card, stands until another beats it by more than the noise in their difference.
+"""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 
 import numpy as np
-from numpy.typing import NDArray
 
+from paclearn._base.progress import track
 from paclearn._base.workers import thread_map
+from paclearn.boosting.corrective_loss import Floats
 from paclearn.models.card_learning import Constraints, card_path
 from paclearn.models.rule_learning import rule_list_path
 from paclearn.models.sample import Draft, Sample
-from paclearn.models.teacher import teach
+from paclearn.models.teacher import can_teach, teach
 
 KINDS = ("auto", "rules", "scorecard")
 
-_CARD_SIZES = (1, 2, 4, 8, 15)
-_TAUGHT_SIZES = (8,)
+_CARD_SIZES = (1, 2, 4, 8, 15, 25, 50, 100, 200)
+_TAUGHT_SIZES = (8, 25, 50, 100, 200)
 _LEAST_UNITS_TO_VALIDATE = 10
-_ROWS_TO_TEACH = range(20, 2500)
-_MOST_COLUMNS_TO_TEACH = 150
-_MOST_CLASSES_TO_TEACH = 10
 _LEAST_CELLS_FOR_THREADS = 20_000
+# What a condition must earn, in rows.
+_PRICE_IN_A_CARD, _PRICE_IN_RULES = 0.01, 0.3
 
 
 @dataclass(frozen=True)
 class Family:
-    """One way to learn, which gives drafts from the simplest up, as many for one sample as for another."""
+    """One way to learn. Its path has drafts from the simplest up, as many for one sample as for another."""
 
-    name: str
+    kind: str
     path: Callable[[Sample], Sequence[Draft]]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Choice:
-    """A place on a family's path, and its cost for each row as cross-validation estimates it."""
+    """A step of a family's path, with what cross-validation saw of it: its size, and two losses on each row."""
 
     family: Family
     step: int
-    cost: float
+    size: float = 0.0
+    costs: Floats = field(default_factory=lambda: np.zeros(1))
+    brier: Floats = field(default_factory=lambda: np.zeros(1))
 
     def draft(self, sample: Sample) -> Draft:
         return self.family.path(sample)[self.step]
@@ -53,29 +59,15 @@ class Menu:
     constraints: Constraints = field(default_factory=Constraints)
 
     def families(self, sample: Sample) -> list[Family]:
-        families = []
+        rules = Family("rules", partial(rule_list_path, max_conditions=self.max_conditions))
+        if sample.n_classes < 2 or self.kind == "rules":
+            return [rules]
+        cards = [Family("scorecard", self._cards), Family("scorecard", self._taught_cards)][: 1 + can_teach(sample)]
         constrained = self.constraints.directions or self.constraints.kept
-        if sample.n_classes < 2 or (self.kind != "scorecard" and not constrained):
-            families.append(Family("rules", partial(rule_list_path, max_conditions=self.max_conditions)))
-        if sample.n_classes < 2:
-            return families
-        small = len(sample.codes) <= _MOST_COLUMNS_TO_TEACH and sample.n_classes <= _MOST_CLASSES_TO_TEACH
-        taught = small and len(sample) in _ROWS_TO_TEACH
-        if self.kind == 'rules' and taught:
-            families.append(Family("taught rules", self._taught_rules))
-        if self.kind != "rules":
-            families += [Family("card", self._cards), Family("taught card", self._taught_cards)][: 1 + taught]
-        return families
+        return cards if self.kind == "scorecard" or constrained else [rules, *cards]
 
     def _sizes(self, ladder: Sequence[int]) -> list[int]:
-        longer = [size for size in (25, 50, 100) if size < self.max_conditions]
-        return [*(size for size in ladder if size < self.max_conditions), *longer, self.max_conditions]
-
-    def _taught_rules(self, sample: Sample) -> Sequence[Draft]:
-        lesson = teach(sample)
-        labels = (lesson.shares * sample.costs[:, None]).argmax(axis=0)
-        taught = replace(sample, codes=lesson.codes, labels=labels, units=np.arange(len(labels)))
-        return rule_list_path(taught, self.max_conditions)
+        return [*(size for size in ladder if size < self.max_conditions), self.max_conditions]
 
     def _cards(self, sample: Sample) -> Sequence[Draft]:
         return card_path(sample, self._sizes(_CARD_SIZES), self.constraints)
@@ -84,30 +76,54 @@ class Menu:
         return card_path(sample, self._sizes(_TAUGHT_SIZES), self.constraints, teach(sample))
 
 
-def validate(families: Sequence[Family], sample: Sample) -> list[tuple[NDArray[np.float64], NDArray[np.float64]]]:
-    """For each family, the cost of each step on each validated row, and the mean size of each step."""
-    units = np.unique(sample.units, return_inverse=True)[1]
-    parts, tested = (5, 5) if len(sample) < 3000 else (3, 3) if len(sample) < 9000 else (3, 1)
-
-    def run(task: tuple[Family, int]) -> tuple[NDArray[np.float64], list[int]]:
-        family, fold = task
-        unseen = sample.take(np.flatnonzero(units % parts == fold))
-        drafts = family.path(sample.take(np.flatnonzero(units % parts != fold)))
-        wrong = np.array([draft.predict(unseen.codes) != unseen.labels for draft in drafts])
-        return wrong * sample.costs[unseen.labels], [draft.size for draft in drafts]
-
-    tasks = [(family, fold) for family in families for fold in range(tested)]
-    results = list(thread_map(run, tasks) if sample.codes.size >= _LEAST_CELLS_FOR_THREADS else map(run, tasks))
-    by_family = [results[start : start + tested] for start in range(0, len(results), tested)]
-    return [(np.hstack([c for c, _ in folds]), np.mean([s for _, s in folds], axis=0)) for folds in by_family]
-
-
 def choose(menu: Menu, sample: Sample) -> Choice:
     families = menu.families(sample)
     if len(np.unique(sample.units)) < _LEAST_UNITS_TO_VALIDATE:
-        return Choice(families[0], -1, 0.5)
-    scored = []
-    for family, (costs, sizes) in zip(families, validate(families, sample), strict=True):
-        for step, (row, size) in enumerate(zip(costs, sizes, strict=True)):
-            scored.append((row.sum() + 0.02 * size, Choice(family, step, float(row.mean()))))
-    return min(scored, key=lambda pair: pair[0])[1]
+        return Choice(families[0], -1)
+    choices = _validated(families, sample)
+    lists, cards = ([choice for choice in choices if choice.family.kind == kind] for kind in KINDS[1:])
+    rules = min(lists, key=lambda c: c.costs.sum() + c.brier.sum() + _PRICE_IN_RULES * c.size, default=None)
+    if not cards:
+        return rules or choices[0]
+    card = min(cards, key=lambda c: _excess(c.brier, cards[-1].brier, 1) + _PRICE_IN_A_CARD * c.size)
+    if rules is None:
+        return card
+    clearly_better = _excess(rules.costs, card.costs, 2 if can_teach(sample) else 0.5) < 0
+    # Rules that also match the card's probabilities have found the shape of the truth, not a lucky cut.
+    as_good = rules.costs.sum() <= card.costs.sum() and _excess(rules.brier, card.brier, 0.25) <= 0
+    return rules if clearly_better or as_good else card
+
+
+def _excess(losses: Floats, standing: Floats, deviations: float) -> float:
+    """How much more the first loses in all, plus so many standard deviations of that."""
+    difference = losses - standing
+    return float(difference.sum() + deviations * np.sqrt(np.sum(difference**2)))
+
+
+def _validated(families: Sequence[Family], sample: Sample) -> list[Choice]:
+    units = np.unique(sample.units, return_inverse=True)[1]
+    parts, folds = (
+        (5, 5) if len(sample) < 1000 else (4, 4) if len(sample) < 3000 else (3, 3 if len(sample) < 9000 else 1)
+    )
+
+    def run(task: tuple[Family, int]) -> list[tuple[int, Floats, Floats]]:
+        family, fold = task
+        seen, unseen = (sample.take(np.flatnonzero((units % parts == fold) == held)) for held in (False, True))
+        return [
+            (
+                draft.size,
+                (draft.predict(unseen.codes) != unseen.labels) * sample.costs[unseen.labels],
+                ((draft.shares(unseen.codes, seen) - unseen.indicators) ** 2).sum(axis=0) / 2,
+            )
+            for draft in family.path(seen)
+        ]
+
+    tasks = [(family, fold) for family in families for fold in range(folds)]
+    runs = thread_map(run, tasks) if sample.codes.size >= _LEAST_CELLS_FOR_THREADS else map(run, tasks)
+    results = list(track(runs, "Learning", len(tasks)))
+    choices = []
+    for index, family in enumerate(families):
+        for step, by_fold in enumerate(zip(*results[index * folds : (index + 1) * folds], strict=True)):
+            sizes, costs, brier = zip(*by_fold, strict=True)
+            choices.append(Choice(family, step, float(np.mean(sizes)), np.concatenate(costs), np.concatenate(brier)))
+    return choices

@@ -9,7 +9,7 @@ from statistics import NormalDist
 import numpy as np
 from numpy.typing import NDArray
 
-from paclearn.boosting.corrective_loss import Floats, LogisticLoss, class_shares
+from paclearn.boosting.corrective_loss import Floats, LogisticLoss, all_shares
 from paclearn.boosting.histograms import BIN_LIMIT
 from paclearn.models.forest import forest_shares
 from paclearn.models.sample import Sample
@@ -27,6 +27,11 @@ class Lesson:
 
     codes: NDArray[np.uint8]
     shares: Floats
+
+
+def can_teach(sample: Sample) -> bool:
+    """Whether a lesson is worth its time: many rows need no teacher, and wide tables or many classes make it slow."""
+    return 20 <= len(sample) < 2500 and len(sample.codes) <= 150 and len(sample.codes) * sample.n_classes**2 <= 2500
 
 
 def teach(sample: Sample) -> Lesson:
@@ -84,8 +89,4 @@ def _linear_shares(sample: Sample, codes: NDArray[np.uint8]) -> tuple[Floats, Fl
     residuals, curvature = loss.slopes(weights @ features)
     leverage = (features * (np.linalg.inv(hessians) @ features)).sum(axis=1)
     left_out = weights @ features - residuals * leverage / np.maximum(1 - curvature * leverage, 1e-6)
-    return _every_class(class_shares(weights @ every)), _every_class(class_shares(left_out))
-
-
-def _every_class(shares: Floats) -> Floats:
-    return np.vstack([1 - shares, shares]) if len(shares) == 1 else shares
+    return all_shares(weights @ every), all_shares(left_out)

@@ -1,0 +1,71 @@
+"""Other ways to spend the held-out rows, on the same learning rows: two candidates (CERT-12) and a hybrid (CERT-13)."""
+
+import argparse
+import math
+from dataclasses import replace
+
+import numpy as np
+from real_tables import answers, markdown, split, table_names
+
+from paclearn import bounds
+from paclearn.certify.claims import Claims
+from paclearn.certify.fit import Settings, fit
+from paclearn.certify.split import first_units
+from paclearn.tables import frame_table
+
+STEPS = (-4, -2, -1, 1, 2, 4)
+UNEDITED = 0.8
+
+
+def edits(model):
+    """Every model that is one edit away: a rule dropped, or the cutoff or one line's points moved."""
+    body = model.body
+    if model.kind == "rules":
+        return [replace(body, rules=body.rules[:i] + body.rules[i + 1 :]) for i in range(len(body.rules) - 1)]
+    moved = [
+        replace(body, items=(*body.items[:i], replace(item, points=(item.points[0] + step,)), *body.items[i + 1 :]))
+        for i, item in enumerate(body.items)
+        for step in STEPS
+    ]
+    return moved + [replace(body, cutoff=body.cutoff + step) for step in STEPS]
+
+
+def hybrid(model, rest):
+    """The prior keeps most of its weight on the draft, and halves what is left for each further edit."""
+    cells, truth = model.read(rest), rest["label"].to_numpy()
+
+    def errors(body):
+        return int((np.array(model.classes)[body.labels(body.outcomes(cells, rest.height))] != truth).sum())
+
+    best, bits = bounds.occam(errors(model.body), rest.height, -math.log2(UNEDITED), 0.05), -math.log2(1 - UNEDITED)
+    for _ in range(3):
+        if options := edits(model):
+            model, bits = replace(model, body=min(options, key=errors)), bits + 1 + math.log2(len(options))
+            best = min(best, bounds.occam(errors(model.body), rest.height, bits, 0.05))
+    return best
+
+
+def measure(name, seed):
+    given = split(name, seed)[0]
+    one, *two = (
+        fit(frame_table(given), Settings("label", k, "holdout"), Claims()) for k in ("auto", "rules", "scorecard")
+    )
+    rest = given[first_units(0, given.height, given.height)[one.evidence.split.learning_units :]]
+    errors = [int((answers(fitted.model, rest) != rest["label"].to_numpy()).sum()) for fitted in two]
+    stopped = fit(frame_table(given), Settings("label"), Claims()).certificate.error_bound
+    union = min(bounds.union_upper(errors, rest.height, 0.05))
+    return stopped, one.certificate.error_bound, union, hybrid(one.model, rest)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seeds", type=int, nargs="+", default=[3, 4, 5])
+    seeds = parser.parse_args().seeds
+    means = np.mean([measure(name, seed) for name in table_names(binary=True) for seed in seeds], axis=0)
+    forms = ["split chosen from the rows read (the default)", "half held out", "half, and the better of both kinds"]
+    rows = zip([*forms, "half, and a prior on edits"], (f"{mean:.2%}" for mean in means), strict=True)
+    print(markdown(["form", "mean bound"], rows))
+
+
+if __name__ == "__main__":
+    main()
