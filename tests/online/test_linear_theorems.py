@@ -115,6 +115,14 @@ def test_winnow_keeps_its_three_invariants(rng):
     assert learner.guarantee().bound == 101
 
 
+def test_winnow_learns_negated_literals():
+    cube = boolean_cube(6)
+    X, y = online.with_negations(cube), cube[:, 0] | (1 - cube[:, 4])
+    learner = fit(Winnow(eliminate=True), X, y)
+    assert learner.predict(X).tolist() == y.tolist()
+    assert learner.mistakes_ <= learner.guarantee().bound == online.winnow_bound(2, 12, eliminate=True)
+
+
 def test_winnow_by_hand():
     X, y = [[1, 1, 0, 0], [1, 1, 1, 0], [1, 0, 0, 1], [0, 1, 0, 0]], [1, 0, 1, 1]
     assert Winnow().partial_fit(X, y).weights_.tolist() == [2, 2, 0.5, 2]

@@ -29,7 +29,7 @@ from paclearn.online.mistake_bounds import (
 )
 from paclearn.online.perceptron import AveragedPerceptron, Perceptron
 from paclearn.online.version_spaces import Halving, RandomizedHalving, StandardOptimal, expected_halving_mistakes
-from paclearn.online.winnow import BalancedWinnow, Winnow
+from paclearn.online.winnow import BalancedWinnow, Winnow, with_negations
 
 __all__ = [
     "AdaHedge",
@@ -73,5 +73,6 @@ __all__ = [
     "play",
     "weighted_majority_bound",
     "winnow_bound",
+    "with_negations",
     "worst_case",
 ]

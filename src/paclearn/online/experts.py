@@ -59,7 +59,7 @@ class ExpertRule(ABC):
         """Take in each expert's loss, with NaN for an absent one, and return the learner's."""
         values = as_numbers(losses, "the losses").astype(float)
         if values.shape != (self.n_experts,) or (np.abs(values) > _LARGEST_LOSS).any():
-            raise InputError(f"need {self.n_experts} finite losses, with NaN for an absent expert, not {losses}")
+            raise InputError(f"need {self.n_experts} finite losses, with NaN for an absent expert, not {values}")
         present = ~np.isnan(values)
         shares, given = self.weights(present)[present], values[present]
         least = given.min()

@@ -84,7 +84,7 @@ class Features:
 
     def locate_columns(self, batch: "Batch") -> tuple[Slots | None, list[Hashable]]:
         """Like `locate`, for the columns of a batch and then its bias. None stands for 0, 1, 2, ..."""
-        width, bias = batch.matrix.shape[1], [BIAS] * batch.bias
+        width, bias = batch.matrix.shape[1], list[Hashable]([BIAS] * batch.bias)
         known = self.n_columns or len(self) - (BIAS in self.named)
         if batch.names is not None and not self.n_columns:
             return self.locate([*batch.names, *bias])
@@ -129,7 +129,7 @@ class Batch:
             raise InputError("two columns have the same name; rename one")
         if self.names is not None and all(isinstance(name, Integral) for name in self.names):
             self.names = None
-        self.matrix = X.tocsr() if self.sparse else as_numbers(X, "the features")
+        self.matrix: Any = X.tocsr() if self.sparse else as_numbers(X, "the features")
         if self.matrix.ndim != 2 or not self.matrix.shape[1]:
             raise InputError(f"need a row for each example and at least one column, not the shape {self.matrix.shape}")
         if self.sparse and not self.matrix.has_canonical_format:

@@ -5,8 +5,9 @@ learning loop returns its mistakes, its updates, and the size of the largest row
 """
 
 import math
+from collections.abc import Callable
 from functools import reduce
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from llvmlite import ir
@@ -17,7 +18,7 @@ from numpy.typing import NDArray
 from paclearn._base.jit import kernel
 from paclearn.concepts.samples import Reals
 
-Indices = NDArray[np.unsignedinteger]
+Indices = NDArray[np.integer]
 Signs = NDArray[np.int8]
 Tally = tuple[int, int, float]
 
@@ -71,7 +72,7 @@ def learn_perceptron(weights: Reals, starts: Indices, slots: Indices, values: Re
 
 
 @intrinsic
-def _sums_in_lanes(_typing: Any, weights: Any, points: Any, _first: Any, _groups: Any) -> Any:
+def _emit_sums(_typing: Any, weights: Any, points: Any, _first: Any, _groups: Any) -> Any:
     """<w, x> and |x|^2 over groups of `_LANES` values, where x starts at element `first` of the points.
 
     The compiler may not reorder a sum by itself, so the vector instructions are spelled out.
@@ -91,6 +92,9 @@ def _sums_in_lanes(_typing: Any, weights: Any, points: Any, _first: Any, _groups
 
     contiguous = all(array.layout == "C" and array.dtype == types.float64 for array in (weights, points))
     return (types.UniTuple(types.float64, 2)(weights, points, types.intp, types.intp), emit) if contiguous else None
+
+
+_sums_in_lanes = cast(Callable[[Reals, Reals, int, int], tuple[float, float]], _emit_sums)
 
 
 @kernel

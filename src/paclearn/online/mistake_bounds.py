@@ -24,7 +24,7 @@ def perceptron_bound(X: Any, y: ArrayLike, witness: ArrayLike) -> float:
         witness: A vector of any length that puts every row strictly on its own side.
     """
     rows, signs, radius = _sample(X, y)
-    vector = as_reals([witness], rows.shape[1])[0]
+    vector = as_reals(np.atleast_2d(witness), rows.shape[1])[0]
     margin = float((signs * (rows @ vector)).min())
     if margin <= 0:
         raise InputError("the witness does not separate the rows; hinge_bound allows for that")
@@ -43,7 +43,7 @@ def hinge_bound(X: Any, y: ArrayLike, witness: ArrayLike | None = None, *, passe
         passes: How often each row is shown. Its loss counts each time.
     """
     rows, signs, radius = _sample(X, y)
-    vector = find_separator(rows, signs) if witness is None else as_reals([witness], rows.shape[1])[0]
+    vector = find_separator(rows, signs) if witness is None else as_reals(np.atleast_2d(witness), rows.shape[1])[0]
     loss = check_count("passes", passes, 1) * float(np.maximum(1 - signs * (rows @ vector), 0).sum())
     return hinge_limit(radius * math.hypot(*vector), loss) * _OUTWARD
 

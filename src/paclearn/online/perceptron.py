@@ -45,13 +45,13 @@ class Perceptron(HingeBounded):
 
     _checks_dense_rows = True
 
-    def __init__(self, **arguments: Any) -> None:
-        super().__init__(**arguments)
-        # Calling a compiled loop costs more than a whole round on a small dict, so dicts have weights of their own.
-        self._by_name: Named | None = None
-        self._asked: Named | None = None
-        self._score = 0.0
-        self._frame: tuple[Callable[[Named], Vector], Vector, Vector, float] | None = None
+    # Calling a compiled loop costs more than a whole round on a small dict, so dicts have weights of their own.
+    _by_name: Named | None = None
+    # The dict that was last predicted, and a number with the sign of its score.
+    _asked: Named | None = None
+    _score = 0.0
+    # For dicts that hold every feature: a reader of their values, the weights, a zero vector, and |w|^2.
+    _frame: tuple[Callable[[Named], Vector], Vector, Vector, float] | None = None
 
     @property
     def weights_(self) -> Reals:

@@ -1,21 +1,28 @@
 """Learners with multiplicative updates, whose mistakes grow with the logarithm of the features (ON-11 to ON-13)."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from paclearn._base.errors import InputError
 from paclearn._base.text import counted
 from paclearn.bounds._checks import check_count, check_range
-from paclearn.concepts.samples import Reals
+from paclearn.concepts.samples import Bits, Reals, as_reals
 from paclearn.online import kernels
 from paclearn.online.features import Named, Rows
 from paclearn.online.kernels import Signs, Tally
-from paclearn.online.learner import FeatureLearner
+from paclearn.online.learner import FeatureLearner, Point
 from paclearn.online.mistake_bounds import balanced_winnow_bound, winnow_bound
 from paclearn.online.witnesses import find_disjunction, find_sparse_separator
+
+
+def with_negations(X: ArrayLike) -> Bits:
+    """Dense rows of n features, followed by their n opposites, so that Winnow can learn any OR of literals (ON-11)."""
+    present = as_reals(X) > 0
+    return np.hstack([present, ~present])
 
 
 class Winnow(FeatureLearner):
@@ -26,20 +33,31 @@ class Winnow(FeatureLearner):
     features has A attribute errors, there are at most 3(k ceil(lg n) + A) + 1 mistakes.
 
     When features arrive mid-stream, n and so the threshold grow with them, which adds at most 2 ln(n) + 1 to the
-    bound. To learn negated literals, add each feature's opposite as another feature.
+    bound. To learn negated literals, pass the rows through `with_negations`.
 
     Args:
         n_features: The least n, for dicts that leave out the absent features.
         eliminate: Whether a false positive sets the weights to 0. The bound falls to 2k ceil(lg n) + 1, but holds
             only without noise: one wrong label can erase a relevant feature for good.
+        bias: As for `FeatureLearner`.
+        classes: As for `FeatureLearner`. The OR predicts the positive label, so the order matters.
+        witness: A disjunction to state the bound against: 1 for each of its features.
         track: As for `FeatureLearner`, but on by default.
-        **arguments: The others of `FeatureLearner`. A witness has 1 for each feature of a disjunction.
     """
 
     _binary = True
 
-    def __init__(self, n_features: int = 1, *, eliminate: bool = False, track: bool = True, **arguments: Any) -> None:
-        super().__init__(track=track, **arguments)
+    def __init__(
+        self,
+        n_features: int = 1,
+        *,
+        eliminate: bool = False,
+        bias: bool = False,
+        classes: Sequence[Any] | None = None,
+        witness: Point | None = None,
+        track: bool = True,
+    ) -> None:
+        super().__init__(bias=bias, classes=classes, witness=witness, track=track)
         if not set((self._audit.witness or {}).values()) <= {0, 1}:
             raise InputError("Winnow's witness is a disjunction: 1 for each of its features and 0 for the others")
         self.n_features, self.eliminate = check_count("n_features", n_features, 1), bool(eliminate)
@@ -97,14 +115,24 @@ class BalancedWinnow(FeatureLearner):
 
     Args:
         rate: Best set to the margin gamma. The bound needs a margin above about half the rate.
+        bias: As for `FeatureLearner`.
+        classes: As for `FeatureLearner`.
+        witness: A vector to state the bound against, scaled for a margin of 1.
         track: As for `FeatureLearner`, but on by default.
-        **arguments: The others of `FeatureLearner`. A witness is scaled for a margin of 1.
     """
 
     _theorem = "ON-13"
 
-    def __init__(self, rate: float = 0.1, *, track: bool = True, **arguments: Any) -> None:
-        super().__init__(track=track, **arguments)
+    def __init__(
+        self,
+        rate: float = 0.1,
+        *,
+        bias: bool = False,
+        classes: Sequence[Any] | None = None,
+        witness: Point | None = None,
+        track: bool = True,
+    ) -> None:
+        super().__init__(bias=bias, classes=classes, witness=witness, track=track)
         self.rate = check_range("rate", rate, 1e-100, 1e100)
 
     @property

@@ -13,7 +13,7 @@ from paclearn.streams.cells import CellReader
 from paclearn.streams.encoding import ColumnEncoder, Style
 from paclearn.tables import label_column
 
-_KIND, _VERSION = "stream-state", 1
+_KIND, _VERSION = "stream", 1
 
 _RECIPES: dict[str, tuple[Callable[[], FeatureLearner], Style]] = {
     "perceptron": (lambda: Perceptron(bias=True, track=True), "standard"),

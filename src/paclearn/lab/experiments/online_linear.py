@@ -85,7 +85,7 @@ def kernel_perceptron(run: Run, *, learner: Factory = KernelPerceptron, most: in
     sizes, dual, primal, limits = list(range(2, most + 1)), [], [], []
     for n in sizes:
         points, subsets = run.rng.permutation(boolean_cube(n)), boolean_cube(n)
-        expanded, labels = (points[:, None] >= subsets).all(axis=2), points.sum(axis=1) % 2
+        expanded, labels = np.asarray((points[:, None] >= subsets).all(axis=2)), points.sum(axis=1) % 2
         limits.append(perceptron_bound(expanded, labels, -((-2.0) ** subsets.sum(axis=1))))
         dual.append(hunt(learner(ConjunctionKernel()), points, labels, min(limits[-1], 2000)))
         primal.append(hunt(Perceptron(), expanded, labels, min(limits[-1], 2000)))
