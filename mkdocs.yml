@@ -1,0 +1,95 @@
+site_name: paclearn
+site_description: Learning that comes with a proof
+use_directory_urls: false # The built manual then opens from a folder, with no server.
+exclude_docs: "*.txt"
+
+theme:
+  name: material
+  font: false
+  features: [content.code.copy, navigation.footer, navigation.sections, navigation.tabs, search.highlight]
+  palette:
+    - media: "(prefers-color-scheme: light)"
+      scheme: default
+    - media: "(prefers-color-scheme: dark)"
+      scheme: slate
+
+validation:
+  omitted_files: warn
+  absolute_links: warn
+  unrecognized_links: warn
+  anchors: warn
+
+markdown_extensions:
+  - admonition
+  - pymdownx.highlight
+  - pymdownx.superfences
+  - toc:
+      permalink: true
+      toc_depth: 3
+
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          paths: [src]
+          options:
+            docstring_style: google
+            docstring_section_style: list
+            filters: ["!^_"]
+            inherited_members: true
+            merge_init_into_class: true
+            separate_signature: true
+            show_bases: false
+            show_root_full_path: false
+            show_root_heading: true
+            show_source: false
+
+nav:
+  - Start: index.md
+  - Work with data:
+      - worked-example.md
+      - certificates.md
+      - decisions.md
+      - tables.md
+      - planning.md
+      - report.md
+      - export.md
+      - scale.md
+      - streams.md
+  - Learn and teach the theory:
+      - lab.md
+      - theorems.md
+      - bounds.md
+      - concept-classes.md
+      - mistake-bounds.md
+      - pac-learning.md
+      - vc-dimension.md
+      - description-length.md
+      - boosting.md
+      - noise.md
+      - hardness.md
+  - Benchmarks:
+      - benchmarks/certificates.md
+      - benchmarks/validity.md
+      - benchmarks/decisions.md
+      - benchmarks/speed.md
+      - benchmarks/adaboost.md
+      - benchmarks/online.md
+      - benchmarks/vc.md
+      - benchmarks/concept-classes.md
+      - benchmarks/noise.md
+  - Reference:
+      - Python:
+          - reference.md
+          - reference-tables.md
+          - reference-bounds.md
+          - reference-online.md
+          - reference-concepts.md
+          - reference-pac.md
+          - reference-noise.md
+          - reference-lab.md
+      - Inside:
+          - file-formats.md
+          - methods.md
+          - architecture.md
