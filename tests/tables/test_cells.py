@@ -211,3 +211,10 @@ def test_formulas_are_defused_and_numbers_are_not():
         written = csv_bytes(frame, header=True, exact_text=False)
         assert pl.read_csv(written).to_dict(as_series=False) == {"'=n": [*expected, ""]}
         assert csv_bytes(frame, header=False, exact_text=True).startswith(b"=1+1\n")
+
+
+def test_a_narrow_float_reads_as_the_digits_that_a_csv_file_would_hold():
+    rng = np.random.default_rng(0)
+    anything = rng.integers(0, 0x7F800000, 20_000, dtype=np.uint32).view(np.float32)
+    narrow = np.concatenate([anything, -rng.random(20_000), 2.0 ** np.arange(-149, 128), [0]]).astype(np.float32)
+    assert NUMBER.read(pl.Series(narrow)).values.tolist() == [float(str(number)) for number in narrow]

@@ -1,16 +1,21 @@
 """Runs tasks on a Dask cluster, in place of this machine's threads."""
 
 import logging
+import tempfile
+import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager
 from functools import partial
+from importlib.metadata import version
 from typing import Any
 
 from paclearn._base.errors import InputError
 from paclearn._base.workers import Mapper, core_count, thread_map
 
-_PATIENCE_SECONDS = 10
+_SCHEDULER_SECONDS = 10
+_WORKER_SECONDS = 60
 
 
 @contextmanager
@@ -20,33 +25,102 @@ def workers(scheduler: str | None) -> Iterator[Mapper]:
         yield thread_map
         return
     try:
-        from distributed import Client, KilledWorker, LocalCluster
+        from distributed import Client, KilledWorker
+        from distributed.comm import CommClosedError
     except ImportError as error:
         raise InputError("--scheduler needs Dask; install paclearn with its extra [dask]") from error
+    if not scheduler.strip():  # Dask would take it for a wish to start a cluster, open to the network.
+        raise InputError("--scheduler needs an address such as tcp://HOST:8786, or `local`")
     with ExitStack() as stack:
-        address: Any = scheduler
-        if scheduler == "local":
-            quiet = {"dashboard_address": None, "silence_logs": logging.CRITICAL, "host": "127.0.0.1"}
-            address = stack.enter_context(LocalCluster(n_workers=core_count(), threads_per_worker=1, **quiet))
+        stack.enter_context(_quiet_dask())
+        address = stack.enter_context(_local_cluster()) if scheduler == "local" else scheduler
+        patience = _WORKER_SECONDS if scheduler == "local" else _SCHEDULER_SECONDS
         try:
-            client = stack.enter_context(Client(address, timeout=_PATIENCE_SECONDS, set_as_default=False))
-            client.wait_for_workers(1, timeout=6 * _PATIENCE_SECONDS)
-        except (OSError, ValueError) as error:
-            raise InputError(f"no Dask scheduler with a worker answers at {scheduler}; check the address") from error
+            client = stack.enter_context(Client(address, timeout=patience, set_as_default=False))
+        except (OSError, ValueError, TypeError, ImportError) as error:
+            raise InputError(f"no Dask scheduler answers at {scheduler}; check the address and its port") from error
         try:
+            _check_workers(client)
             yield partial(_cluster_map, client)
         except KilledWorker as error:
             raise InputError("one task killed every worker that ran it; give the workers more memory") from error
+        except (CancelledError, CommClosedError) as error:
+            raise InputError(f"lost the Dask scheduler at {scheduler}; restart it and run again") from error
+
+
+@contextmanager
+def _quiet_dask() -> Iterator[None]:
+    """Dask logs tracebacks about all that it recovers from. What it does not recover from is raised."""
+    loggers = [logging.getLogger(name) for name in ("distributed", "tornado", "asyncio")]
+    with ExitStack() as stack, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", module="distributed")
+        for logger in loggers:
+            stack.callback(logger.setLevel, logger.level)
+            logger.setLevel(logging.CRITICAL + 1)
+        yield
+
+
+@contextmanager
+def _local_cluster() -> Iterator[Any]:
+    from distributed import LocalCluster
+
+    # With no address for the dashboard, the scheduler would still serve HTTP on its usual port.
+    private = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "scheduler_kwargs": {"dashboard": False}}
+    shape = {"n_workers": core_count(), "threads_per_worker": 1, "memory_limit": None}
+    with (
+        tempfile.TemporaryDirectory(prefix="paclearn-", ignore_cleanup_errors=True) as scratch,
+        LocalCluster(silence_logs=logging.CRITICAL + 1, local_directory=scratch, **private, **shape) as cluster,
+    ):
+        yield cluster
+
+
+def _check_workers(client: Any) -> None:
+    """Another release might read a cell otherwise, and so change a count."""
+    _await_worker(client)
+    ours = version("paclearn")
+    for worker, theirs in client.run(version, "paclearn", on_error="return").items():
+        if theirs != ours and not isinstance(theirs, OSError):  # One that has just died does no harm.
+            raise InputError(f"the Dask worker {worker} lacks paclearn {ours}; install it on every machine")
+
+
+def _await_worker(client: Any) -> None:
+    try:
+        client.wait_for_workers(1, timeout=_WORKER_SECONDS)
+    except TimeoutError as error:
+        raise InputError("the Dask scheduler has no workers; start some with `dask worker ADDRESS`") from error
 
 
 def _cluster_map(client: Any, work: Callable[[Any], Any], tasks: Iterable[Any]) -> Iterator[Any]:
     """Each task's result exactly once and in order, however often Dask must run it after losing a worker."""
+    import cloudpickle
+
     ahead = 2 * max(1, sum(client.nthreads().values()))
     pending: deque[Any] = deque()
     for task in tasks:
-        # As one callable, so that Dask does not look inside the task for keys of its own.
-        pending.append(client.submit(partial(work, task), pure=False))
+        # As bytes, so that Dask looks for no keys inside and the scheduler need not load the kernels.
+        pending.append(client.submit(_run_pickled, cloudpickle.dumps((work, task)), pure=False))
         if len(pending) > ahead:
-            yield pending.popleft().result()
+            yield _result(client, pending.popleft())
     while pending:
-        yield pending.popleft().result()
+        yield _result(client, pending.popleft())
+
+
+def _run_pickled(message: bytes) -> Any:
+    import cloudpickle
+
+    work, task = cloudpickle.loads(message)
+    try:
+        return work(task)
+    except (FileNotFoundError, PermissionError) as error:
+        cure = "put the input where every worker finds it at the same path"
+        raise InputError(f"a Dask worker cannot open {error.filename}; {cure}") from error
+
+
+def _result(client: Any, future: Any) -> Any:
+    while True:
+        try:
+            return future.result(timeout=_SCHEDULER_SECONDS)
+        except TimeoutError:
+            if future.status == "error":
+                raise
+            _await_worker(client)  # Dask itself would wait for ever.

@@ -5,7 +5,7 @@ import os
 import secrets
 import shutil
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO, NoReturn
 
@@ -18,13 +18,13 @@ MAX_SAVED_BYTES = 64 * 2**20
 @contextmanager
 def atomic_write(path: PathLike) -> Iterator[BinaryIO]:
     """A binary file that replaces `path` only once the block has ended well."""
-    if Path(path).is_char_device() or Path(path).is_fifo():  # Such as /dev/stdout: nothing to keep whole.
-        with open(path, "wb") as stream:
-            yield stream
-        return
-    final = Path(path).resolve()
-    draft = final.with_name(f".{final.name[:100]}.{secrets.token_hex(4)}.tmp")
+    final = Path(os.path.realpath(path))
+    draft = final.with_name(f".{final.name[:50]}.{secrets.token_hex(4)}.tmp")
     try:
+        if _is_stream(path):
+            with open(path, "wb") as stream:
+                yield stream
+            return
         with open(draft, "xb") as file:
             if final.exists():
                 shutil.copymode(final, draft)
@@ -37,16 +37,24 @@ def atomic_write(path: PathLike) -> Iterator[BinaryIO]:
             error.filename = os.fspath(path)
         raise
     finally:
-        draft.unlink(missing_ok=True)
+        with suppress(OSError):
+            draft.unlink()
+
+
+def _is_stream(path: PathLike) -> bool:
+    """Whether this is a device or a pipe, such as /dev/stdout, where there is nothing to keep whole."""
+    return Path(path).is_char_device() or Path(path).is_fifo()
 
 
 def check_outputs(outputs: Iterable[PathLike | None], inputs: Iterable[PathLike | None]) -> None:
     """Refuse, before any work, outputs that cannot be written or would replace an input or each other."""
-    sources = [Path(path).resolve() for path in inputs if path is not None]
+    sources = [Path(os.path.realpath("/dev/stdin" if os.fspath(path) == "-" else path)) for path in inputs if path]
     taken: set[Path] = set()
     for given in filter(None, outputs):
-        output = Path(given).resolve()
-        if any(output.is_relative_to(s) or (output.exists() and s.exists() and output.samefile(s)) for s in sources):
+        if _is_stream(given):
+            continue
+        output = Path(os.path.realpath(given))
+        if any(_would_change(output, source) for source in sources):
             raise InputError(f"the output {given} is, or lies inside, an input; choose another path")
         if output in taken:
             raise InputError(f"two outputs are both named {given}; choose another path for one")
@@ -54,7 +62,16 @@ def check_outputs(outputs: Iterable[PathLike | None], inputs: Iterable[PathLike 
             raise InputError(f"the output {given} is a folder; name a file")
         if not output.parent.is_dir():
             raise InputError(f"the folder of the output {given} does not exist; create it or choose another path")
+        if not all(os.access(path, os.W_OK) for path in (output.parent, output) if path.exists()):
+            raise InputError(f"the output {given}, or its folder, is read-only; choose another path")
         taken.add(output)
+
+
+def _would_change(output: Path, source: Path) -> bool:
+    if output.is_relative_to(source):
+        return True
+    files = source.rglob("*") if source.is_dir() else [source]
+    return output.exists() and any(file.exists() and output.samefile(file) for file in files)
 
 
 def save_document(path: PathLike, kind: str, version: int, body: Mapping[str, Any], *, indent: int | None = 1) -> None:

@@ -1,6 +1,8 @@
 """The one way that hot loops are compiled."""
 
 from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
 from typing import Any, TypeVar, cast
 
 import numba
@@ -18,9 +20,18 @@ def kernel(function: F) -> F:
     Keep a kernel and the kernels it calls in one file: the cache does not notice edits to other files.
     """
     try:
-        return cast(F, numba.njit(nogil=True, cache=True, error_model="numpy")(function))
+        compiled = numba.njit(nogil=True, cache=True, error_model="numpy")(function)
     except RuntimeError:  # No cache folder is writable.
         return cast(F, numba.njit(nogil=True, error_model="numpy")(function))
+    # Numba lets a full disk fail the very call that it has just compiled, and has no setting against that.
+    if cache := getattr(compiled, "_cache", None):
+        cache.save_overload = partial(_if_there_is_room, cache.save_overload)
+    return cast(F, compiled)
+
+
+def _if_there_is_room(save: Callable[..., None], *arguments: Any) -> None:
+    with suppress(OSError):
+        save(*arguments)
 
 
 @intrinsic

@@ -20,6 +20,9 @@ def core_count() -> int:
 def thread_map(work: Callable[[Task], Result], tasks: Iterable[Task], threads: int | None = None) -> Iterator[Result]:
     """`map` on threads. It runs only a little ahead of its reader, which bounds memory and lets Ctrl-C through."""
     threads = threads or core_count()
+    if threads == 1:
+        yield from map(work, tasks)
+        return
     with ThreadPoolExecutor(threads) as pool:
         pending: deque[Future[Result]] = deque()
         for task in tasks:

@@ -1,7 +1,8 @@
 """Counts of right and wrong answers. They add across partitions, so a table of any size streams by once."""
 
+import math
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, NamedTuple
@@ -40,7 +41,7 @@ class Tally:
 
     Attributes:
         cells: How many trial rows there are of each kind.
-        groups: For grouped rows, arrays of (group, errors, rows) from each partition.
+        groups: For grouped rows, from each partition, a label and an array of (group, errors, rows) for it.
         labels: The spelling of every label in the table, by key, learning rows included.
         answers: The same for the answers.
         subgroups: The same for the subgroups.
@@ -52,7 +53,7 @@ class Tally:
     """
 
     cells: Counter[Cell] = field(default_factory=Counter)
-    groups: list[NDArray[np.int64]] = field(default_factory=list)
+    groups: list[tuple[str, NDArray[np.int64]]] = field(default_factory=list)
     labels: dict[str, str] = field(default_factory=dict)
     answers: dict[str, str] = field(default_factory=dict)
     subgroups: dict[str, str] = field(default_factory=dict)
@@ -84,9 +85,24 @@ class Tally:
 
     def group_error_rates(self) -> NDArray[np.float64]:
         """The error rate of each group that has trial rows, in the order of the groups' numbers."""
-        group, errors, rows = np.concatenate([np.empty((3, 0), np.int64), *self.groups], axis=1)
+        group, errors, rows = self._group_counts()
         sizes = np.bincount(group, rows)
         return np.bincount(group, errors)[sizes > 0] / sizes[sizes > 0]
+
+    def label_weights(self) -> Counter[str]:
+        """How many trials have each label. A group is one trial, which its rows share."""
+        weights: Counter[Any] = Counter()
+        if self.groups:
+            sizes = np.bincount(*self._group_counts()[::2])
+            for label, (group, _, rows) in self.groups:
+                weights[label] += math.fsum(rows / sizes[group])
+        else:
+            for cell, count in self.cells.items():
+                weights[cell.label] += count
+        return weights
+
+    def _group_counts(self) -> NDArray[np.int64]:
+        return np.concatenate([np.empty((3, 0), np.int64), *(counts for _, counts in self.groups)], axis=1)
 
 
 @dataclass(frozen=True)
@@ -97,6 +113,9 @@ class Trials:
     units: Units
     split: Split = field(default_factory=Split)
     kept_rows: tuple[int, ...] = ()
+
+    def reader(self, columns: Iterable[Column]) -> Reader:
+        return Reader(self.table, columns, learned_from=self.split.learning_units > 0)
 
     def parts(self) -> Iterator["_Part"]:
         last_key = self.split.last_learning_key(self.units.count)
@@ -146,9 +165,7 @@ class Counting:
 
     def over(self, trials: Trials, mapper: Mapper = thread_map) -> Tally:
         total = Tally()
-        reader = Reader(
-            trials.table, [self.target, *self.schema, *self._used, *filter(None, [self._subgroups, self.rival])]
-        )
+        reader = trials.reader([self.target, *self.schema, *self._used, *filter(None, [self._subgroups, self.rival])])
         tallies = mapper(partial(self._count, reader), trials.parts())
         for tally in track(tallies, "Counting errors", len(trials.table.partitions)):
             total.add(tally)
@@ -212,15 +229,18 @@ class Counting:
             )
         if part.groups is not None:
             wrong = wrong_answers(labels, rows, list(tally.answers), answers)
-            groups, member, sizes = np.unique(part.groups[rows], return_inverse=True, return_counts=True)
-            tally.groups = [np.array([groups, np.bincount(member[wrong], minlength=len(groups)), sizes])]
+            for code in np.unique(labels.codes[rows]):
+                own = labels.codes[rows] == code
+                groups, member, sizes = np.unique(part.groups[rows[own]], return_inverse=True, return_counts=True)
+                errors = np.bincount(member[wrong[own]], minlength=len(groups))
+                tally.groups.append((labels.keys[code], np.array([groups, errors, sizes])))
         return tally
 
 
 def count_found(models: Sequence[Model], positive: str, trials: Trials, mapper: Mapper) -> tuple[list[int], int]:
     """How many of the trials' positives each model finds, and how many there are."""
     target = models[0].target
-    reader = Reader(trials.table, [target, *(column for model in models for column in model.columns)])
+    reader = trials.reader([target, *(column for model in models for column in model.columns)])
 
     def count(part: _Part) -> list[int]:
         cells: dict[str, Any] = {column.name: values for column, values in reader.read(part.partition, ReadingNotes())}

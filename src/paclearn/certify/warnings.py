@@ -5,6 +5,7 @@ They invite a second run, so they come from the learning rows alone.
 
 import math
 import re
+import zlib
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -13,7 +14,9 @@ from numpy.typing import NDArray
 from paclearn.models.learning_rows import LearningRows
 from paclearn.models.model import Model
 from paclearn.tables import Categories, Numbers
+from paclearn.tables.spelling import fold
 
+_NO_LABEL = ("na", "n.a.", ".", "missing")
 _LEAST_ROWS = 15
 _MOST_NAMED = 5
 _MOST_ROWS = 20_000
@@ -22,9 +25,9 @@ _TIME_NAME = re.compile(r"(?i)time|date|year|month|week|day|period")
 
 
 def learning_warnings(rows: LearningRows, model: Model, *, grouped: bool) -> list[str]:
-    unanswered = list(_unanswered_classes(rows, model))
+    about_classes = [*_missing_as_class(rows, model), *_unanswered_classes(rows, model)]
     if len(rows.positions) < _LEAST_ROWS:
-        return unanswered
+        return about_classes
     some = rows.first(_MOST_ROWS)
     values = {column.name: _as_numbers(some.cells[column.name]) for column in some.columns}
     identities = {name: np.unique(numbers, return_inverse=True)[1] for name, numbers in values.items()}
@@ -41,7 +44,7 @@ def learning_warnings(rows: LearningRows, model: Model, *, grouped: bool) -> lis
         )
     if not grouped:
         warnings += _duplicates(some, others)
-    return warnings + list(_order(some, values, ids)) + unanswered
+    return warnings + list(_order(some, values, ids)) + about_classes
 
 
 def _named(names: list[str]) -> str:
@@ -81,13 +84,13 @@ def _gives_label_away(rows: LearningRows, name: str, identity: NDArray[np.intp])
 
 
 def row_hashes(columns: Sequence[Numbers | Categories]) -> NDArray[np.uint64]:
-    """A hash of each row's cells, for comparing rows within one run."""
+    """A hash of each row's cells. Saved models depend on these exact values."""
     hashes = np.zeros(len(columns[0]), dtype=np.uint64)
     for cells in columns:
         if isinstance(cells, Numbers):
             words = np.nan_to_num(cells.values + 0.0, nan=np.inf).view(np.uint64)
         else:
-            words = np.array([*map(hash, cells.keys), 0], dtype=np.int64).view(np.uint64)[cells.codes]
+            words = np.array([*(zlib.crc32(ascii(key).encode()) for key in cells.keys), 0], np.uint64)[cells.codes]
         hashes = (hashes ^ words ^ (words >> np.uint64(32))) * np.uint64(0x9E3779B97F4A7C15)
         hashes ^= hashes >> np.uint64(29)
     return hashes
@@ -132,6 +135,16 @@ def _order(rows: LearningRows, values: dict[str, NDArray[np.float64]], ids: list
     freedom = 4 * labels.max()
     if np.sum((counts - expected) ** 2 / expected) > freedom + 5 * np.sqrt(2 * freedom) + 15:
         yield f"the mix of labels changes along the table, so the rows seem ordered or sorted; {caution}"
+
+
+def _missing_as_class(rows: LearningRows, model: Model) -> Iterator[str]:
+    labels = rows.labels.spellings
+    for label in labels if len(labels) > 2 else ():  # One of two classes is surely meant.
+        if fold(label) in _NO_LABEL:
+            yield (
+                f"the label {label!r} in {model.target.name!r} is taken for a class; if it means that the label is "
+                "missing, as it does in files from R, empty those cells"
+            )
 
 
 def _unanswered_classes(rows: LearningRows, model: Model) -> Iterator[str]:

@@ -31,6 +31,7 @@ _CHOICES: dict[str, tuple[object, ...]] = {
     "thousands": (False, True),
     "percent": (False, True),
     "date_order": (None, "dmy", "mdy"),
+    "guessed": (False, True),
 }
 
 
@@ -47,6 +48,7 @@ class Column:
         percent: Numbers carry a percent sign, and 12% is 12. Those that differ from the column in this are unfit.
         date_order: "dmy" or "mdy" for a two-way date such as 01/02/2024. With None, it is unfit.
         missing: A category's keys that mean missing, if not the usual ones. An empty cell always does.
+        guessed: The learning rows had two-way cells, and none that showed how to read them.
     """
 
     name: str
@@ -57,6 +59,7 @@ class Column:
     percent: bool = False
     date_order: str | None = None
     missing: tuple[str, ...] | None = None
+    guessed: bool = False
 
     def __post_init__(self) -> None:
         if not isinstance(self.name, str):
@@ -109,7 +112,7 @@ class Column:
         """A number, a date in days, or a category's key, as `read` gives them; None if missing or unfit."""
         if self.is_missing(text):
             return None
-        return self.key(text) if self.kind == "category" else self._value(self._parse(text))
+        return self.key(text) if self.kind == "category" else self.value(self.parse(text))
 
     def read(self, raw: pl.Series) -> Numbers | Categories:
         """Read a raw series of any type."""
@@ -121,10 +124,17 @@ class Column:
         unfit = np.abs(values) > 0 if self.percent else np.isinf(values)
         return Numbers(np.where(unfit, np.nan, values), int(unfit.sum())) if unfit.any() else Numbers(values)
 
-    def _parse(self, text: str) -> Numeral | Moment | None:
+    @property
+    def way(self) -> str | None:
+        """How it reads a two-way cell: its decimal mark, or its order of day and month."""
+        return self.date_order if self.kind == "date" else self.decimal
+
+    def parse(self, text: str) -> Numeral | Moment | None:
+        """The readings that a text allows, in a column of numbers or dates."""
         return parse_moment(text) if self.kind == "date" else parse_numeral(text)
 
-    def _value(self, parsed: Numeral | Moment | None) -> float | None:
+    def value(self, parsed: Numeral | Moment | None) -> float | None:
+        """The one of them that this column takes."""
         if not isinstance(parsed, Numeral):
             return parsed and parsed.value(self.date_order)
         value = parsed.value(self.decimal, self.thousands)
@@ -141,13 +151,12 @@ class Column:
         texts, places = distinct(text.gather(rest))
         counts = np.bincount(places, minlength=len(texts))
         present = np.array([not self.is_missing(cell) for cell in texts])
-        parsed = [self._parse(cell) if is_there else None for cell, is_there in zip(texts, present, strict=True)]
-        readings = np.array([self._value(cell) for cell in parsed], dtype=np.float64)
+        parsed = [self.parse(cell) if is_there else None for cell, is_there in zip(texts, present, strict=True)]
+        readings = np.array([self.value(cell) for cell in parsed], dtype=np.float64)
         values = values.copy()
         values[rest] = readings[places]
         doubtful = 0
-        our_way = self.date_order if self.kind == "date" else self.decimal
-        if any(cell and cell.proves not in (None, our_way) for cell in parsed):
+        if any(cell and cell.proves not in (None, self.way) for cell in parsed):
             two_way = np.zeros(len(text), bool)
             if self.kind == "number":
                 two_way |= text.str.contains(f"^ *{TWO_WAY_NUMBER} *$").fill_null(False).to_numpy()

@@ -100,6 +100,28 @@ def infer_columns(
     """
     kinds = kinds or {}
     # The habits that other columns prove settle a column whose own cells could all be read two ways.
+    plain, surveys, habits = _survey_table(raw, kinds)
+    columns, notes = [], _Notes()
+    for series in raw:
+        name = series.name
+        kind = kinds.get(name) or kind_of(series.dtype) or ("number" if name in plain else None)
+        column = declared_column(name, kind or _text_kind(name, surveys[name], notes), exact_text)
+        if column.kind == "category":
+            column = _category_reading(column, series, habits, notes)
+        elif name in surveys:
+            settle = _number_reading if column.kind == "number" else _date_reading
+            column = settle(column, surveys[name], habits, notes)
+        columns.append(column)
+    return columns, notes.lines()
+
+
+def proven_ways(raw: pl.DataFrame) -> set[str]:
+    """The decimal marks and orders of day and month that cells of these text columns leave no doubt about."""
+    return set(+_survey_table(raw, {})[2]) - {"na"}
+
+
+def _survey_table(raw: pl.DataFrame, kinds: Mapping[str, str]) -> tuple[set[str], dict[str, _Survey], Counter[str]]:
+    """The text columns of bare numbers, a survey of each of the others, and the habits that they all show."""
     plain, habits = _plain_number_columns(raw)
     unclear = [
         series
@@ -113,18 +135,7 @@ def infer_columns(
             if survey.suits(parsed):
                 habits.update(survey.votes(parsed))
                 habits["na"] += "na" in survey.missing
-    columns, notes = [], _Notes()
-    for series in raw:
-        name = series.name
-        kind = kinds.get(name) or kind_of(series.dtype) or ("number" if name in plain else None)
-        column = declared_column(name, kind or _text_kind(name, surveys[name], notes), exact_text)
-        if column.kind == "category":
-            column = _category_reading(column, series, habits, notes)
-        elif name in surveys:
-            settle = _number_reading if column.kind == "number" else _date_reading
-            column = settle(column, surveys[name], habits, notes)
-        columns.append(column)
-    return columns, notes.lines()
+    return plain, surveys, habits
 
 
 def _plain_number_columns(raw: pl.DataFrame) -> tuple[set[str], Counter[str]]:
@@ -192,6 +203,7 @@ def _number_reading(column: Column, survey: _Survey, habits: Counter[str], notes
         notes.add(name, "has both decimal points and decimal commas; check the cells, or pass --kind COL=category")
         return replace(column, decimal=decimal, percent=percent)
     if two_way and not votes:
+        column = replace(column, guessed=True)
         statement = f"could have thousands marks or decimal marks; read with a decimal {mark}"
         notes.add(name, f"{statement}; or pass --kind COL=number:{other}", two_way)
     elif votes[","]:
@@ -218,7 +230,7 @@ def _date_reading(column: Column, survey: _Survey, habits: Counter[str], notes: 
     if not votes:
         statement = f"could have the day or the month first; read with the {first} first"
         notes.add(column.name, f"{statement}; or pass --kind COL=date:{other}", two_way)
-    return replace(column, date_order=order)
+    return replace(column, date_order=order, guessed=not votes)
 
 
 def _category_reading(column: Column, raw: pl.Series, habits: Counter[str], notes: _Notes) -> Column:

@@ -16,7 +16,7 @@ from paclearn.tables.csv_file import open_csv
 from paclearn.tables.csv_lines import codec_name, decoding
 from paclearn.tables.names import Finder
 from paclearn.tables.parquet_file import open_parquet
-from paclearn.tables.table import Sheet, Table
+from paclearn.tables.table import Sheet, Table, private_sheet
 from paclearn.tables.workbook import open_workbook
 
 _FOLDER_SUFFIXES = (".csv", ".tsv", ".parquet", ".pq")
@@ -80,8 +80,9 @@ def file_format(start: bytes, source: str) -> str:
 
 def open_file(path: PathLike, named: Sequence[str], codec: str, stream: IO[bytes] | None = None) -> tuple[Sheet, int]:
     """One file, and the number by which a user knows its first row of data (in Parquet and xlsx)."""
-    source = "standard input" if path == "-" else os.fspath(path)
-    if stream is not None or path == "-":
+    piped = os.fspath(path) == "-"
+    source = "standard input" if piped else os.fspath(path)
+    if stream is not None or piped:
         path = _Spool(stream or sys.stdin.buffer, "wb")
     elif os.path.isfile(real := os.path.realpath(path)):
         path = real  # Workers have their own current folder and their own /dev/stdin.
@@ -97,24 +98,26 @@ def open_file(path: PathLike, named: Sequence[str], codec: str, stream: IO[bytes
         find = Finder(list(sheet.schema), source)
         for name in named:
             find(name)
-        return sheet, 1
-    if codec != "utf-8":
-        with decoding(source, codec), open(path, encoding=codec, newline="") as text:
-            path = _Spool(text, "w", encoding="utf-8", newline="")
-    return open_csv(path, named, source), 1
+    else:
+        if codec != "utf-8":
+            with decoding(source, codec), open(path, encoding=codec, newline="") as text:
+                path = _Spool(text, "w", encoding="utf-8", newline="")
+        sheet = open_csv(path, named, source)
+    return private_sheet(sheet) if isinstance(path, _Spool) else sheet, 1
 
 
 class _Spool(os.PathLike[str]):
-    """A temporary copy of a stream. It lasts while this process refers to it; a pickle of it is just its path."""
+    """A temporary copy of a stream. It lasts while this process refers to it."""
 
     def __init__(self, stream: IO[Any], mode: str, **options: Any) -> None:
         descriptor, self._path = tempfile.mkstemp(prefix="paclearn-")
         weakref.finalize(self, Path(self._path).unlink, missing_ok=True)
-        with open(descriptor, mode, **options) as copy:
-            shutil.copyfileobj(stream, copy)
+        try:
+            with open(descriptor, mode, **options) as copy:
+                shutil.copyfileobj(stream, copy)
+        except OSError as error:
+            cure = "make room there, or name another folder in TMPDIR"
+            raise InputError(f"cannot copy the input to {tempfile.gettempdir()}: {error.strerror}; {cure}") from error
 
     def __fspath__(self) -> str:
         return self._path
-
-    def __reduce__(self) -> tuple[type[str], tuple[str]]:
-        return str, (self._path,)

@@ -1,5 +1,6 @@
 """Parquet files, in ranges of rows."""
 
+import errno
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -7,6 +8,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from paclearn._base import native_output
 from paclearn._base.errors import InputError
 from paclearn._base.files import PathLike
 from paclearn.tables import table
@@ -48,7 +50,10 @@ def _scan(path: PathLike) -> pl.LazyFrame:
 @contextmanager
 def _refusing_damage(source: str) -> Iterator[None]:
     try:
-        yield
+        with native_output.hidden():
+            yield
+    except FileNotFoundError as error:
+        raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), source) from error
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
         cause = str(error).partition("\n")[0][:200]
         raise InputError(f"{source} is a damaged Parquet file ({cause}); export it again") from error

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from paclearn._base.text import counted
 from paclearn.tables import Categories, Column, Numbers, Partition, Table
+from paclearn.tables.respelling import WAYS, respelled
 
 _MOST_NOTES = 8
 
@@ -17,6 +18,7 @@ class ReadingNotes:
     unfit: Counter[Column] = field(default_factory=Counter)
     doubtful: Counter[Column] = field(default_factory=Counter)
     merged: dict[str, list[str]] = field(default_factory=dict)
+    respelled: dict[Column, Column] = field(default_factory=dict)
 
     def record(self, column: Column, cells: Numbers | Categories) -> None:
         self.unfit[column] += cells.unfit
@@ -28,9 +30,14 @@ class ReadingNotes:
         self.unfit.update(other.unfit)
         self.doubtful.update(other.doubtful)
         self.merged = other.merged | self.merged
+        self.respelled |= other.respelled
 
     def lines(self) -> list[str]:
         lines = [
+            f"column {column.name!r}: read with {WAYS[column.way]}, as other cells of this table show"
+            for column in self.respelled.values()
+        ]
+        lines += [
             f"column {column.name!r}: {counted(count, 'cell')} could not be read as a {column.kind}, and "
             f"{'counts' if count == 1 else 'count'} as missing"
             for column, count in (+self.unfit).items()
@@ -50,15 +57,20 @@ class ReadingNotes:
 
 
 class Reader:
-    """Finds the columns by name, once; it can then be sent to workers with the partitions."""
+    """Finds the columns by name and settles their spelling, once; it can then be sent to workers.
 
-    def __init__(self, table: Table, columns: Iterable[Column]) -> None:
+    With `learned_from`, the columns were inferred from rows of this very table, so it is never refused.
+    """
+
+    def __init__(self, table: Table, columns: Iterable[Column], *, learned_from: bool = False) -> None:
         self._names = {column: table.find(column.name) for column in columns}
+        self._respelled = respelled(table, self._names, strict=not learned_from)
 
     def read(self, partition: Partition, notes: ReadingNotes) -> Iterator[tuple[Column, Numbers | Categories]]:
         """One column at a time, so that a caller who only hashes it need not keep it."""
         raw = partition.read(self._names.values())
+        notes.respelled |= self._respelled
         for column, name in self._names.items():
-            cells = column.read(raw[name])
+            cells = self._respelled.get(column, column).read(raw[name])
             notes.record(column, cells)
             yield column, cells

@@ -62,7 +62,10 @@ def typed_numbers(raw: pl.Series) -> Floats:
     if raw.dtype == pl.Float32:
         narrow = np.ascontiguousarray(raw.to_numpy()).view()
         narrow.flags.writeable = False  # One compiled version serves both.
-        return _widen(narrow, narrow.view(np.uint32), _PLACES, _POWERS)
+        wide = _widen(narrow, narrow.view(np.uint32), _PLACES, _POWERS)
+        if len(rest := np.flatnonzero(np.isinf(wide))):
+            wide[rest] = raw.gather(rest).cast(pl.String).cast(pl.Float64).to_numpy()
+        return wide
     if raw.dtype == pl.Datetime:
         return raw.dt.epoch("us").cast(pl.Float64).to_numpy() / MICROSECONDS_A_DAY
     if raw.dtype == pl.Duration:
@@ -92,18 +95,20 @@ def plain_times(text: pl.Series) -> Floats:
 
 @kernel
 def _widen(narrow: NDArray[np.float32], bits: NDArray[np.uint32], places: NDArray[np.int64], powers: Floats) -> Floats:
-    """32-bit floats as the short decimals that they stand for, so that 0.7 passes the test `>= 0.7`."""
+    """32-bit floats as the short decimals that they stand for, so that 0.7 passes the test `>= 0.7`.
+
+    Those too large or too small to be scaled exactly become infinite.
+    """
     wide = np.empty(len(narrow))
     for row in range(len(narrow)):
         exact = best = np.float64(narrow[row])
         fewest = places[(bits[row] >> 23) & 255]
-        if 0 <= fewest <= 20:
-            for extra in range(2, -1, -1):
+        if 0 <= fewest <= 12:
+            for extra in range(4, -1, -1):
                 scale = powers[fewest + extra]
                 short = np.rint(exact * scale) / scale
                 best = short if np.float32(short) == narrow[row] else best
-        elif fewest < 0 and abs(exact) < 2**24:
-            short = np.rint(exact * 10) / 10
-            best = short if np.float32(short) == narrow[row] else best
+        elif abs(exact) > 0:
+            best = np.inf
         wide[row] = best
     return wide

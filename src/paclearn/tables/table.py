@@ -1,7 +1,7 @@
 """A table of raw cells, in partitions that can be read on their own, in any process."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Protocol
 
 import numpy as np
@@ -59,9 +59,31 @@ def memory_sheet(frame: pl.DataFrame, source: str, notes: Iterable[str] = ()) ->
     return Sheet(source, frame.schema, pieces, list(notes))
 
 
+@dataclass(frozen=True)
+class _Private:
+    """A piece of a file that no other machine can see. Its pickle holds the cells."""
+
+    piece: Piece
+    width: int
+
+    @property
+    def rows(self) -> int:
+        return self.piece.rows
+
+    def read(self, places: Sequence[int]) -> list[pl.Series]:
+        return self.piece.read(places)
+
+    def __reduce__(self) -> tuple[type[_Slice], tuple[pl.DataFrame]]:
+        return _Slice, (pl.DataFrame(self.read(range(self.width))),)
+
+
+def private_sheet(sheet: Sheet) -> Sheet:
+    return replace(sheet, pieces=[_Private(piece, len(sheet.schema)) for piece in sheet.pieces])
+
+
 @dataclass(frozen=True, eq=False)
 class Partition:
-    """Consecutive rows of a table. It can be pickled; a worker must see the file at the same path.
+    """Consecutive rows of a table. It can be pickled; a worker must see a named file at the same path.
 
     Attributes:
         offset: The position of its first row in the whole input.

@@ -1,0 +1,26 @@
+"""The command as a process of its own, for tests of signals, limits and streams."""
+
+import os
+import resource
+import subprocess
+import sys
+
+COMPILING = "Compiling for this machine; later runs start faster.\n"
+
+
+def command(*arguments):
+    return [sys.executable, "-m", "paclearn", *map(str, arguments)]
+
+
+def paclearn(*arguments, limits=None, environment=None, **options):
+    """Run to the end, under resource limits such as `{resource.RLIMIT_FSIZE: 100}`."""
+
+    def limit():
+        for name, most in limits.items():
+            resource.setrlimit(name, (most, most))
+
+    settings = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True, "timeout": 240} | options
+    variables = os.environ | {"PYTHONUNBUFFERED": ""} | (environment or {})
+    run = subprocess.run(command(*arguments), env=variables, preexec_fn=limits and limit, **settings)
+    run.stderr = run.stderr.replace(COMPILING, "")
+    return run

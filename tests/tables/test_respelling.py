@@ -1,0 +1,112 @@
+"""A table that is spelled otherwise than the fitted one is read right, or refused with the cause."""
+
+import datetime as dt
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+
+import paclearn
+from paclearn.tables import frame_table, infer_columns, table
+from paclearn.tables.reader import Reader, ReadingNotes
+
+FEBRUARY_1 = (dt.date(2024, 2, 1) - dt.date(1970, 1, 1)).days
+
+
+def first_cell(fitted, new, **others):
+    """How the first of the new cells is read, by the column that the fitted cells give."""
+    (column,), _ = infer_columns(pl.DataFrame({"c": fitted}))
+    opened = frame_table(pl.DataFrame({"c": new, **others}))
+    ((_, cells),) = Reader(opened, [column]).read(opened.partitions[0], ReadingNotes())
+    return cells.values[0]
+
+
+@pytest.mark.parametrize(
+    ("fitted", "new", "value"),
+    [
+        (["31000", "1234.5"], ["31.000", "1.234,5"], 31000),
+        (["31000", "12"], ["31,000", "1,234,567"], 31000),
+        (["31000", "1.5"], ["31,000", "1.5"], 31000),
+        (["1.5", "2"], ["1,234", "0,5"], 1.234),
+        (["1,5", "2"], ["1.234", "0.5"], 1.234),
+        (["1.5", "2"], ["1.234", "7"], 1.234),
+        (["1.5", "2"], ["1.234", "0,5", "0.5"], 1.234),
+        (["2024-01-31"], ["01/02/2024", "31/01/2024"], FEBRUARY_1),
+        (["2024-01-31"], ["02/01/2024", "01/31/2024"], FEBRUARY_1),
+        (["01/31/2024"], ["01/02/2024", "31/01/2024"], FEBRUARY_1),
+        (["01/31/2024"], ["02/01/2024"], FEBRUARY_1),
+    ],
+)
+def test_a_column_settles_its_own_two_way_cells(fitted, new, value, monkeypatch):
+    assert first_cell(fitted, new) == value
+    monkeypatch.setattr(table, "PARTITION_CELLS", 1)
+    assert first_cell(fitted, new) == value
+
+
+def test_other_columns_settle_one_that_cannot():
+    assert first_cell(["31000"], ["31.000"], rate=["0,5"]) == 31000
+    assert first_cell(["2024-01-31"], ["01/02/2024"], ended=["31/01/2024"]) == FEBRUARY_1
+
+
+@pytest.mark.parametrize(
+    ("fitted", "new", "cure"),
+    [
+        (["31000"], ["31,000"], "neither this table nor the fitted one.*c=number:point"),
+        (["2024-01-31"], ["01/02/2024"], "neither this table nor the fitted one.*c=date:dmy"),
+        (["1.234", "5.678"], ["1.234", "1.234.567"], "left that open.*c=number:comma"),
+        (["01/02/2024"], ["01/02/2024", "31/01/2024"], "left that open.*c=date:dmy"),
+    ],
+)
+def test_what_stays_in_doubt_is_refused(fitted, new, cure):
+    with pytest.raises(paclearn.InputError, match=cure):
+        first_cell(fitted, new)
+
+
+def test_every_command_reads_a_german_copy_as_it_reads_the_original(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    rng = np.random.default_rng(0)
+    amounts, offsets = rng.integers(2000, 120_000, 300) / 2, rng.integers(0, 360, 300)
+    days = [dt.date(2024, 1, 1) + dt.timedelta(int(offset)) for offset in offsets]
+    late = np.where((amounts > 20_000) & (offsets > 100), "yes", "no")
+    pl.DataFrame({"amount": amounts, "day": days, "late": late}).write_csv("plain.csv")
+    german = [f"{amount:,}".removesuffix(".0").translate(str.maketrans(".,", ",.")) for amount in amounts]
+    copy = pl.DataFrame({"amount": german, "day": [f"{day:%d/%m/%Y}" for day in days], "late": late})
+    copy.write_csv("german.csv", separator=";")
+    text = cli("fit", "plain.csv", "--target", "late", "--model", "rules", "--out", "m.json").out
+    assert all(condition in text for condition in ("amount ", "day "))
+    predicted = cli("predict", "m.json", "german.csv")
+    assert predicted.out == cli("predict", "m.json", "plain.csv").out
+    assert all(way in predicted.err for way in ("a decimal comma", "the day first"))
+    assert cli("verify", "m.json", "german.csv").status == 0
+    watches = [cli("monitor", "m.json", name, "--json").json["errors"] for name in ("plain.csv", "german.csv")]
+    assert watches[0] == watches[1]
+
+
+def test_a_label_that_r_would_call_missing_gets_a_warning(cli, tmp_path):
+    (tmp_path / "r.csv").write_text("x,y\n" + "1,yes\n2,no\n3,NA\n" * 20)
+    warnings = cli("fit", tmp_path / "r.csv", "--target", "y", "--model", "rules", "--json").json["warnings"]
+    assert any("'NA' in 'y' is taken for a class" in warning for warning in warnings)
+
+
+@pytest.mark.parametrize("library", ["pandas", "polars"])
+@pytest.mark.parametrize("labels", [(False, True), (0.0, 1.0), (3, 7), ("No", "Yes")])
+def test_python_and_the_command_agree_on_a_frame_and_its_csv(cli, tmp_path, monkeypatch, library, labels):
+    monkeypatch.chdir(tmp_path)
+    rng = np.random.default_rng(0)
+    flag, dose, town = rng.random(400) < 0.3, rng.random(400) * 9, rng.choice(["Oslo", "Lyon", "São Paulo"], 400)
+    y = np.array(labels)[(flag | ((dose > 4) & (town != "Oslo"))).astype(int)]
+    narrow, gappy = rng.random(400).astype(np.float32), np.where(rng.random(400) < 0.2, np.nan, dose.round())
+    cells = {"flag": flag, "dose": dose.round(3), "town": town, "narrow": narrow, "gappy": gappy, "y": y}
+    frame = (pd if library == "pandas" else pl).DataFrame(cells)
+    Path("rows.csv").write_text(frame.to_csv(index=False) if library == "pandas" else frame.write_csv())
+    X = frame[list(cells)[:-1]]
+    paclearn.RuleListClassifier().fit(X, frame["y"]).save("python.json")
+    assert cli("fit", "rows.csv", "--target", "y", "--model", "rules", "--out", "command.json").status == 0
+    for name in ("python.json", "command.json"):
+        assert cli("verify", name, "rows.csv", "--json").json.get("problem") is None
+        in_python = paclearn.load(name).predict(X)
+        assert np.mean(in_python == y) > 0.95
+        printed = cli("predict", name, "rows.csv", "--json").json["predictions"]
+        assert (np.array(printed) == printed[np.argmax(in_python)]).tolist() == (in_python == in_python.max()).tolist()
