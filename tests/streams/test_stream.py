@@ -170,6 +170,11 @@ def test_doubtful_cells_are_counted_aloud(stream, table):
     ]
 
 
+def test_a_stray_first_cell_is_counted_aloud_too(stream, table):
+    (warning,) = stream(table(["about 3,yes", "4,no", "5,no"], "x,label")).json["warnings"]
+    assert "line 3: a number, after" in warning
+
+
 def test_which_label_is_positive(stream, table):
     for first, second, flags, classes in [
         ("1", "-1", (), ["-1", "1"]),

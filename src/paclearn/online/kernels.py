@@ -98,36 +98,42 @@ _sums_in_lanes = cast(Callable[[Reals, Reals, int, int], tuple[float, float]], _
 
 
 @kernel
+def _quick_sums(weights: Reals, values: Reals, first: int, width: int) -> tuple[float, float]:
+    score, square = _sums_in_lanes(weights, values, first, width // _LANES)
+    for j in range(width // _LANES * _LANES, width):
+        score += weights[j] * values[first + j]
+        square += values[first + j] * values[first + j]
+    return score, square
+
+
+@kernel
 def learn_perceptron_dense(weights: Reals, points: Reals, signs: Signs) -> Tally:
     """Checks each row as it learns it, so that memory is read once. A bad row ends it, with an infinite size.
 
-    Sums in lanes settle the rows that are right by more than rounding could explain. The others are summed in order.
+    Sums in lanes settle most rows. A row is summed in order only where rounding could change the outcome.
     """
     mistakes, updates, largest, width = 0, 0, 0.0, points.shape[1]
-    weights_square = 0.0
-    for j in range(width):
-        weights_square += weights[j] * weights[j]
+    weights_square = _quick_sums(weights, weights, 0, width)[1]
+    values = points.ravel()
     for row in range(len(signs)):
-        estimate, square = _sums_in_lanes(weights, points, row * width, width // _LANES)
-        for j in range(width // _LANES * _LANES, width):
-            estimate += weights[j] * points[row, j]
-            square += points[row, j] * points[row, j]
         sign = signs[row]
-        if square < LARGEST**2 and sign * estimate > 1e-7 * (weights_square + square) + 1e-280:
+        score, square = _quick_sums(weights, values, row * width, width)
+        clear = square < LARGEST**2 and abs(score) > 1e-7 * (weights_square + square) + 1e-280
+        if clear and sign * score > 0:
             continue
-        score = square = 0.0
-        for j in range(width):
-            if not abs(points[row, j]) <= LARGEST:
-                return mistakes, updates, math.inf
-            score += weights[j] * points[row, j]
-            square += points[row, j] * points[row, j]
+        if not (clear and square < 0.999 * largest):
+            score = square = 0.0
+            for j in range(width):
+                if not abs(points[row, j]) <= LARGEST:
+                    return mistakes, updates, math.inf
+                score += weights[j] * points[row, j]
+                square += points[row, j] * points[row, j]
         if sign * score <= 0:
             mistakes += score != 0 or sign < 0
             updates += 1
-            largest, weights_square = max(largest, square), 0.0
             for j in range(width):
                 weights[j] += sign * points[row, j]
-                weights_square += weights[j] * weights[j]
+            largest, weights_square = max(largest, square), _quick_sums(weights, weights, 0, width)[1]
     return mistakes, updates, math.sqrt(largest)
 
 

@@ -45,6 +45,7 @@ class CellReader:
 
     def __post_init__(self) -> None:
         self._declared: Column | None = None
+        self._has_categories = False
         if self.kind is not None and self.kind != "text":
             self._declared = declared_column(self.name, self.kind)
         if not isinstance(self.name, str) or self.decimal not in (None, ".", ","):
@@ -60,8 +61,7 @@ class CellReader:
                 self.remarks.append(f"not a {self._declared.kind}, so read as missing")
             return self._number(value, cell) if isinstance(value, float) else value
         if (plain := _PLAIN.fullmatch(cell)) and (not plain[1] or self.decimal == "."):
-            self.has_numbers = True
-            return float(cell)
+            return self._number(float(cell), cell)
         found = _classify(cell) if len(cell) <= _CACHED_LENGTH else _classify.__wrapped__(cell)
         if isinstance(found, Numeral):
             return self._number(self._settle(found, cell, row, neighbours), cell)
@@ -78,6 +78,7 @@ class CellReader:
             return _words(key)
         if self.has_numbers:
             self.remarks.append("not a number as other cells are, so read as a category")
+        self._has_categories |= key not in MISSING_NUMBER
         return key
 
     def _settle(self, numeral: Numeral, cell: str, row: Sequence[str], neighbours: Sequence["CellReader"]) -> float:
@@ -96,7 +97,11 @@ class CellReader:
 
     def _number(self, value: float, cell: str) -> float:
         if abs(value) > LARGEST:
-            raise InputError(f"{cell[:40]!r} in column {self.name!r} is over the limit of {LARGEST:g} for a number")
+            raise InputError(f"{cell[:40]!r} in column {self.name!r} is over the limit of {LARGEST:g}; empty it")
+        if self._has_categories and not self.has_numbers:
+            self.remarks.append(
+                f"a number, after cells that were read as categories; or pass --kind {self.name}=category"
+            )
         self.has_numbers = True
         return value
 
