@@ -60,6 +60,7 @@ def run_doctest(examples, namespace, name, line):
 def run_command(command, shown, cli, monkeypatch):
     words = shlex.split(command, comments=True)[1:]
     assert not {"|", "&&", "||"} & set(words), f"mark this block as not run, since it needs a shell: {command}"
+    assert "://" not in " ".join(words), f"mark this block as not run, since it names another machine: {command}"
     files = {}
     for sign in {"<", ">"} & set(words):
         place = words.index(sign)

@@ -105,6 +105,7 @@ def test_ties_missing_values_and_constant_models(show, name):
         assert_form_agrees(page, model, PEOPLE)
     else:
         assert page.locator("form").count() == 0
+        assert page.inner_text("#model .label") == expected(model, PEOPLE)[0]
 
 
 @pytest.mark.parametrize("name", ["doubles", "delicate texts", "categories", "exact text", "awkward categories"])

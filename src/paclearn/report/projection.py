@@ -12,9 +12,10 @@ def projected_bounds(certificate: Certificate, evidence: Evidence) -> list[tuple
     c, projected = certificate, []
     for multiple in _MULTIPLES:
         trials = multiple * c.trials
-        log_delta = evidence.claims.log_delta + evidence.basis.log_share(trials)
-        if c.unit == "groups":
-            projected.append((trials, bounds.kl_upper(c.errors / c.trials, -log_delta / trials)))
+        if c.unit == "groups":  # Their bound needs each group's rate, which is not kept, so its margin is scaled.
+            margin = c.error_bound - c.errors / c.trials
+            projected.append((trials, c.error_bound - margin * (1 - multiple**-0.5)))
         else:
+            log_delta = evidence.claims.log_delta + evidence.basis.log_share(trials)
             projected.append((trials, bounds.binomial_upper(multiple * int(c.errors), trials, log_delta=log_delta)))
     return projected
