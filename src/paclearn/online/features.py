@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from numbers import Integral
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -129,7 +129,7 @@ class Batch:
             raise InputError("two columns have the same name; rename one")
         if self.names is not None and all(isinstance(name, Integral) for name in self.names):
             self.names = None
-        self.matrix: Any = X.tocsr() if self.sparse else as_numbers(X, "the features")
+        self.matrix = cast(Any, X.tocsr() if self.sparse else as_numbers(X, "the features"))
         if self.matrix.ndim != 2 or not self.matrix.shape[1]:
             raise InputError(f"need a row for each example and at least one column, not the shape {self.matrix.shape}")
         if self.sparse and not self.matrix.has_canonical_format:

@@ -75,7 +75,8 @@ def aggregate_table(
     truth, experts, warnings = _choose_columns(table, table.find(target), ignore, declared, voting, exact_text)
     combiner = _combiner(method, len(experts), 0.5 if beta is None else beta, check_count("--seed", seed))
     names, remarks = [column.name for column in experts], Counter[str]()
-    others = [name for name in table.names if name not in set(names)]
+    chosen = set(names)
+    others = [name for name in table.names if name not in chosen]
     header = distinct_names(["forecast", *(f"weight_{name}" for name in names), *others])
     with nullcontext() if out is None else atomic_write(out) as file:
         for partition in progress.track(table.partitions, "Combining", len(table.partitions)):
