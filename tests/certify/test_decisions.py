@@ -139,3 +139,11 @@ def test_an_edited_model_cannot_be_certified_on_the_table_that_it_learned_from(c
     assert "this very table" in cli("certify", table, "--target", "defaulted", "--model", model).err
     fresh = saved(loans(seed=1), tmp_path / "f.csv")
     assert cli("certify", fresh, "--target", "defaulted", "--model", model).status == 0
+
+
+def test_rows_that_taught_or_chose_a_model_are_not_fresh_in_any_order():
+    model = ScorecardClassifier(4, positive="ill", min_recall=0.6).fit(X[:600], Y[:600], holdout=(X[600:], Y[600:]))
+    with pytest.raises(ValueError, match="this very table"):
+        model.certify(X[:600].reverse(), Y[:600].reverse())
+    with pytest.raises(ValueError, match="chose the model"):
+        model.certify(X[600:], Y[600:])

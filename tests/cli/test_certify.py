@@ -102,3 +102,8 @@ def test_the_alarm_is_the_first_crossing_of_the_mixture_martingale(seed):
 
     expected = next((int(k) - 1 for m, k in enumerate(wrong.cumsum(), 1) if crossed(k, m)), None)
     assert first_alarm(0, np.flatnonzero(wrong) + 1, 0.1, 0.05) == expected
+
+
+def test_the_baseline_weighs_groups_as_the_bound_does(certify):
+    c = certify({"a,a,big": 97, "b,a,1": 1, "b,a,2": 1, "b,a,3": 1}, "--group", "g", names="y,p,g").json["certificate"]
+    assert (c["errors"], c["trials"], c["baseline"]) == (3, 4, {"label": "b", "error": 0.25})

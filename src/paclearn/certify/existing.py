@@ -14,6 +14,7 @@ from paclearn.certify.freshness import check_fresh_table
 from paclearn.certify.issuing import Basis, issue
 from paclearn.certify.saved import Evidence, Fitted
 from paclearn.certify.split import Split, Units
+from paclearn.certify.table_identity import table_identity
 from paclearn.certify.tally import Counting, Tally, Trials
 from paclearn.certify.wording import at_least, at_most, certificate_warnings, confidence
 from paclearn.models.model import Model
@@ -108,7 +109,9 @@ def certify_model(fitted: Fitted, table: Table, target: str, claims: Claims, map
     trials = Trials(table, Units.of(table, claims.group, exact_text=truth.exact_text))
     tally = Counting(truth, model, claims.by, schema).over(trials, mapper)
     _check_labels(tally, truth)
-    check_fresh_table(fitted.learned_from, tally.data_hash)
+    check_fresh_table(fitted.learned_from, table_identity(table, truth, schema, tally.data_hash))
+    if fitted.evidence and fitted.evidence.basis.candidates > 1 and fitted.evidence.data_hash == tally.data_hash:
+        raise InputError("these rows chose the model from several, which its certificate pays for; use fresh rows")
     if fitted.certificate is None:
         model = _recounted(model, tally)
     basis = Basis(on_trust=True)

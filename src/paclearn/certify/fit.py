@@ -13,6 +13,7 @@ from paclearn.certify.recall import choose_for_recall
 from paclearn.certify.saved import Evidence, Fitted
 from paclearn.certify.split import Split, Units
 from paclearn.certify.stopping import Reading
+from paclearn.certify.table_identity import table_identity
 from paclearn.certify.tally import Counting, Trials
 from paclearn.certify.warnings import learning_warnings
 from paclearn.certify.wording import certificate_warnings
@@ -108,12 +109,14 @@ def fit(
     warnings = learning_warnings(learner.rows, model, grouped=claims.group is not None)
     if holdout is not None:
         own_tally = counting.over(own_trials, mapper)
-        check_fresh_table(own_tally.data_hash, tally.data_hash)
+    identity = table_identity(table, target, schema, own_tally.data_hash)
+    if holdout is not None:
+        check_fresh_table(identity, table_identity(holdout.table, target, schema, tally.data_hash))
         warnings += overlap_warnings(learner.rows, holdout.table)
     labels = tally.labels | own_tally.labels | tally.answers
     notes = (*table.notes, *learner.rows.notes, *own_tally.note_lines(), *(tally.note_lines() if holdout else ()))
     spelled = tuple(labels[key] for key in sorted(labels))
-    fitted = Fitted(model, schema, spelled, warnings=tuple(warnings), notes=notes, learned_from=own_tally.data_hash)
+    fitted = Fitted(model, schema, spelled, warnings=tuple(warnings), notes=notes, learned_from=identity)
     if settings.certificate is None:
         return fitted
     certificate = issue(tally, claims, basis, target, model)

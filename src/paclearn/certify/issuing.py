@@ -6,11 +6,15 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
+import numpy as np
+from numpy.typing import NDArray
+
 from paclearn import bounds
 from paclearn._base.errors import InputError
 from paclearn.bounds.certificate import Baseline, Certificate, ClassBound, RiskInterval, SubgroupBound
 from paclearn.bounds.description import compression_cost
 from paclearn.certify.claims import Claims
+from paclearn.certify.split import first_units
 from paclearn.certify.tally import Cell, Tally
 from paclearn.models.model import Model
 from paclearn.tables import Column
@@ -18,6 +22,7 @@ from paclearn.tables import Column
 K = TypeVar("K", bound=Hashable)
 
 NO_ANSWER = "(no answer)"
+_BETTING_SEED = -1  # No split has it.
 
 
 @dataclass(frozen=True)
@@ -58,7 +63,7 @@ def issue(tally: Tally, claims: Claims, basis: Basis, target: Column, model: Mod
     else:
         rates = tally.group_error_rates()
         errors, trials = math.fsum(rates), len(rates)
-        error_bound = bounds.group_upper(rates.tolist(), log_delta=log_delta)
+        error_bound = _group_bound(rates, log_delta)
     unit = "rows" if claims.group is None else "groups"
     certificate = Certificate(
         method=basis.method,
@@ -103,6 +108,14 @@ def spelled_label(given: str, labels: dict[str, str], target: Column) -> str:
     return labels[target.key(given)]
 
 
+def _group_bound(rates: NDArray[np.float64], log_delta: float) -> float:
+    """CERT-14 by betting, which is tighter than the kl form at every size measured, in an order fixed beforehand."""
+    bound = bounds.group_betting_upper(rates[first_units(_BETTING_SEED, len(rates), len(rates))], log_delta=log_delta)
+    if np.isin(rates, (0, 1)).all():  # Such groups are no more evidence than rows, however lucky their order.
+        return max(bound, bounds.binomial_upper(int(rates.sum()), len(rates), log_delta=log_delta))
+    return bound
+
+
 def _all_labels(tally: Tally) -> dict[str, str]:
     return tally.labels | tally.answers
 
@@ -117,12 +130,18 @@ def _sum_by(tally: Tally, key: Callable[[Cell], K], where: Callable[[Cell], bool
 
 def _assumptions(claims: Claims, basis: Basis) -> tuple[str, ...]:
     unit = "rows" if claims.group is None else "groups"
-    like = f"those of {basis.source}" if basis.source else "these"
-    assumptions = [f"new {unit} are drawn like {like}, independently of each other"]
+    these = f"the {unit} of {basis.source}" if basis.source else f"these {unit}"
+    assumptions = [f"{these} were drawn independently of each other, and new ones are drawn like them"]
+    if basis.source:
+        assumptions.append("none of them is among those that the model learned from")
+    if not basis.on_trust:
+        assumptions.append("no column was chosen or computed by looking at their labels")
     if basis.on_trust:
         assumptions.append(f"the model was built and chosen without these {unit}, which only you can know")
     if basis.method != "holdout":
-        assumptions.append("the columns, their kinds and the way they are spelled are taken as given, not chosen by looking at these rows")
+        assumptions.append(
+            "the columns' kinds and spelling are taken as given (declare them with --kind for a strict proof)"
+        )
     if claims.attempts == 1:
         assumptions.append("this run was not picked as the best of several (see --attempts)")
     else:
@@ -136,11 +155,11 @@ def _assumptions(claims: Claims, basis: Basis) -> tuple[str, ...]:
 
 
 def _baseline(tally: Tally) -> Baseline | None:
-    rows = _sum_by(tally, lambda cell: cell.label)
-    if not rows:
+    weights = tally.label_weights()
+    if not weights:
         return None
-    commonest = max(sorted(rows), key=rows.__getitem__)
-    return Baseline(_all_labels(tally)[commonest], (rows.total() - rows[commonest]) / rows.total())
+    commonest = max(sorted(weights), key=lambda label: round(weights[label], 6))
+    return Baseline(_all_labels(tally)[commonest], round(1 - weights[commonest] / weights.total(), 12))
 
 
 def _confusion(tally: Tally) -> dict[str, dict[str, int]]:

@@ -13,7 +13,7 @@ from paclearn.certify.claims import require_fraction
 from paclearn.certify.saved import Fitted
 from paclearn.certify.split import Indices
 from paclearn.certify.tally import wrong_answers
-from paclearn.certify.wording import at_least, at_most
+from paclearn.certify.wording import at_least, at_most, confidence
 from paclearn.tables import Categories, Table
 from paclearn.tables.reader import Reader, ReadingNotes
 
@@ -30,6 +30,7 @@ class Watch:
         alarm_row: The row, counted from 1, after which the error was first shown to be higher; None if it never was.
         error_lower: The anytime lower bound after the last row.
         error_upper: The anytime upper bound after the last row.
+        delta: The chance that those two ever fail.
         false_alarm_chance: The watch's delta plus the certificate's.
         warnings: What to say about the reading.
     """
@@ -41,6 +42,7 @@ class Watch:
     alarm_row: int | None
     error_lower: float
     error_upper: float
+    delta: float
     false_alarm_chance: float
     warnings: list[str]
 
@@ -52,7 +54,8 @@ class Watch:
             yield f"ALARM at row {self.alarm_row:,}: the error is above the certified {certified}."
             yield f"  Chance     of such an alarm where nothing has changed: at most {at_most(self.false_alarm_chance)}"
         yield f"  Evidence   {counted(self.errors, 'error')} on {counted(self.trials, 'labelled row')}"
-        yield f"  Error      from {at_least(self.error_lower)} to {at_most(self.error_upper)}, if it was steady"
+        span = f"from {at_least(self.error_lower)} to {at_most(self.error_upper)}"
+        yield f"  Error      {span} with {confidence(self.delta)} confidence, if it was steady"
         yield from (f"Note: {warning}" for warning in self.warnings)
 
 
@@ -84,7 +87,7 @@ def monitor(fitted: Fitted, table: Table, target: str, delta: float) -> Watch:
     ends = bounds.anytime_lower(errors, trials, delta), bounds.anytime_upper(errors, trials, delta)
     left_out = [f"left out {counted(table.rows - trials, 'row')} with no label"] if trials < table.rows else []
     chance, warnings = min(1.0, delta + certificate.delta), [*table.notes, *notes.lines(), *left_out]
-    return Watch(table.rows, trials, errors, certificate.error_bound, alarm_row, *ends, chance, warnings)
+    return Watch(table.rows, trials, errors, certificate.error_bound, alarm_row, *ends, delta, chance, warnings)
 
 
 def first_alarm(earlier_errors: int, error_trials: Indices, limit: float, delta: float) -> int | None:

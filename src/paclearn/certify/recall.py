@@ -12,7 +12,7 @@ from paclearn.models.recall_ladder import recall_ladder
 
 
 def choose_for_recall(learner: Learner, claims: Claims, trials: Trials, mapper: Mapper) -> tuple[Model, int]:
-    """The last model of the ladder before the first that fails, and the ladder's length."""
+    """The last model of the ladder before the first that fails, and how many it could have been."""
     goal = float(claims.min_recall or 0)
     ladder = recall_ladder(learner, goal)
     label = learner.classes[learner.positive or 0]
@@ -20,7 +20,7 @@ def choose_for_recall(learner: Learner, claims: Claims, trials: Trials, mapper: 
     accepted = bounds.fixed_sequence((positives - n for n in found), positives, 1 - goal, log_delta=claims.log_delta)
     if accepted < 2:  # The first model raises every alarm there is.
         raise GoalNotMet(shortfall(label, found[1] if len(found) > 1 else 0, positives, claims))
-    return ladder[accepted - 1], len(ladder)
+    return ladder[accepted - 1], len(ladder) - 1
 
 
 def shortfall(label: str, found: int, positives: int, claims: Claims) -> str:

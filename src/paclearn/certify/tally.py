@@ -81,7 +81,12 @@ class Tally:
 
     def note_lines(self) -> list[str]:
         left_out = [f"left out {counted(self.unlabelled, 'row')} with no label"] if self.unlabelled else []
-        return [*self.notes.lines(), *left_out]
+        strays = [
+            f"the labels {self.labels[key[:-1]]!r} and {label!r} differ only by a final period, and stay apart"
+            for key, label in sorted(self.labels.items())
+            if key.endswith(".") and key[:-1] in self.labels
+        ]
+        return [*self.notes.lines(), *left_out, *strays[:1]]
 
     def group_error_rates(self) -> NDArray[np.float64]:
         """The error rate of each group that has trial rows, in the order of the groups' numbers."""

@@ -40,7 +40,7 @@ def facts(certificate: Certificate) -> Iterator[tuple[str, str]]:
     c = certificate
     yield "Evidence", _evidence(c)
     if c.baseline:
-        them = "their rows" if c.unit == "groups" else "them"
+        them = "a group's rows, on average" if c.unit == "groups" else "them"
         yield "Baseline", f'always answering "{c.baseline.label}" errs on {c.baseline.error:.1%} of {them}'
     if c.recall_bound is not None:
         yield "Recall", f'it finds at least {at_least(c.recall_bound)} of "{c.positive}" rows'
@@ -69,7 +69,7 @@ def _evidence(c: Certificate) -> str:
 def tables(certificate: Certificate, *, risks: bool = True) -> Iterator[tuple[str, list[list[str]]]]:
     """Each family of bounds as a caption and a table whose first row is its header."""
     c = certificate
-    together = f"together with {confidence(c.delta)} confidence"
+    together = f"with {confidence(c.delta)} confidence for this table by itself, all of it at once"
     if c.class_bounds and c.trials:
         rows = [[b.label, f"{b.rows:,}", at_least(b.recall_bound), at_least(b.precision_bound)] for b in c.class_bounds]
         yield f"For each class, {together}", [["class", "rows", "recall at least", "precision at least"], *rows]
@@ -111,6 +111,8 @@ def certificate_warnings(c: Certificate) -> Iterator[str]:
             f"the certificate ({at_most(c.error_bound)}) is no better than the baseline: always answering "
             f'"{c.baseline.label}" errs on {c.baseline.error:.1%} of the same rows'
         )
+    if c.positive is not None and c.unit == "groups":
+        yield "recall and risks have no guarantee for grouped rows, so none is given"
     if c.min_flip_rate is not None and c.error_bound < c.min_flip_rate:
         yield (
             f"the bound of {at_most(c.error_bound)} against the recorded labels is below the least flip rate of "

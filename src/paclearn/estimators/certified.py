@@ -112,7 +112,7 @@ class CertifiedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         positions, ranks = units.rows_of(first_units(frames.seed_of(self.random_state), units.count, units.count))
         positions, ranks = positions[target.labelled[positions]], ranks[target.labelled[positions]]
         # Most learners need two classes, and reading on until the second shows is a stopping time (CERT-11).
-        second_class = ranks[np.argmax(target.values[positions] != target.values[positions[0]])]
+        second_class = ranks[target.values[positions] != target.values[positions[0]]].min(initial=units.count)
         learning = ranks < max(round(units.count * (1 - self.holdout_share)), second_class + 1)
         return np.sort(positions[learning]), np.sort(positions[~learning])
 

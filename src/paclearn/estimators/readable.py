@@ -180,6 +180,9 @@ class _ReadableClassifier(ReportDisplayMixin, ClassifierMixin, BaseEstimator):
 class RuleListClassifier(_ReadableClassifier):
     """A short list of IF-THEN rules, with a certificate for its error on new rows.
 
+    Give it raw columns. Behind a pipeline step that learns, or inside a grid search, its held-out rows are no longer
+    unseen and its certificate is void; wrap the whole pipeline or search in `CertifiedClassifier` instead.
+
     Args:
         max_conditions: The most conditions in all the rules together.
         delta: The chance that the certificate may be false.

@@ -21,6 +21,9 @@ _REAL_LABELS = 0.15  # Their weight in all, as a share of the lesson's.
 _TOP_POINTS = (1, 2, 3, 5, 8, 10, 12, 15, 20, 25, 30, 40, 50, 70, 99)
 _ROUNDING_LOSS = 0.003
 _BANDS = 5
+_MOST_SWAPS = 40
+_MOVABLE_SHARE = 0.04
+_LOSS_FOR_A_ROUNDER_CUT = 0.0004
 
 
 @dataclass(frozen=True)
@@ -55,7 +58,7 @@ class CardDraft:
         return (self.shares(codes) * self.costs[:, None]).argmax(axis=0)
 
     def finish(self, sample: Sample) -> Scorecard:
-        vote = self.booster.swap(self.vote, 2 * self.size)
+        vote = _with_rounder_cuts(self.booster.swap(self.vote, min(2 * self.size, _MOST_SWAPS)), self.booster, sample)
         features = vote.features(self.booster.codes)
         points, scale, intercepts = _round(vote, features, self.booster)
         items = _items(vote, points, features, sample)
@@ -88,6 +91,32 @@ def card_path(
         CardDraft(booster, [first, *(vote for vote in later if len(vote.columns) <= size)][-1], sample.costs)
         for size in sizes
     ]
+
+
+def _with_rounder_cuts(vote: Vote, booster: CorrectiveBooster, sample: Sample) -> Vote:
+    """Move each threshold to the roundest value nearby that fits almost as well."""
+    passes, scores = vote.passes.copy(), vote.weights @ vote.features(booster.codes)
+    for index, column in enumerate(vote.columns.tolist()):
+        binned, codes, own = sample.binning.columns[column], booster.codes[column], passes[index].copy()
+        flips = np.flatnonzero(np.diff(own[1:])) + 2
+        if not binned.ordered or len(flips) != 1:
+            continue
+        edge, below = int(flips[0]), np.cumsum(np.bincount(codes, minlength=len(own)))
+        near = 2 + np.flatnonzero(np.abs(below[1 : binned.last_bin] - below[edge - 1]) <= _MOVABLE_SHARE * len(codes))
+        rounder = [other for other in near.tolist() if binned.roundness(other) > binned.roundness(edge)]
+        allowed = booster.loss.value(scores) * (1 + _LOSS_FOR_A_ROUNDER_CUT) if rounder else 0.0
+        for other in sorted(rounder, key=lambda other: (-binned.roundness(other), abs(other - edge)))[:4]:
+            moved = own.copy()
+            moved[min(edge, other) : max(edge, other)] ^= True
+            tried = scores + vote.weights[:, 1 + index, None] * (moved.astype(float) - own)[codes]
+            # A cut in an empty stretch stands in its middle on purpose; two stumps must not meet or cross.
+            in_the_way = (
+                (np.diff(passes[vote.columns == column]).sum(axis=0)[min(edge, other) - 1 : max(edge, other)]).sum() > 1
+            )
+            if not in_the_way and below[other - 1] != below[edge - 1] and booster.loss.value(tried) <= allowed:
+                passes[index], scores = moved, tried
+                break
+    return Vote(vote.columns, passes, vote.weights)
 
 
 def _round(vote: Vote, features: Floats, booster: CorrectiveBooster) -> tuple[NDArray[np.int64], float, Floats]:

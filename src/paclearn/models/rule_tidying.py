@@ -1,9 +1,6 @@
 """Tidy a rule list for its reader: nothing needless, and central, round thresholds."""
 
-import math
 from collections.abc import Iterator, Sequence
-from decimal import Context, Decimal
-from functools import lru_cache
 from itertools import combinations
 
 import numpy as np
@@ -12,8 +9,6 @@ from numpy.typing import NDArray
 from paclearn.models.rule_draft import BinTest, Conjunction, RuleDraft, Rules, bin_range, bin_set
 from paclearn.models.sample import Sample
 from paclearn.tables.binning import MISSING_BIN, UNLISTED_BIN, BinnedColumn
-
-_EXACT = Context(prec=20)
 
 
 class Tidier:
@@ -131,24 +126,9 @@ def _plainer_tests(test: BinTest, binned: BinnedColumn) -> Iterator[BinTest]:
 
 def _round_edge(binned: BinnedColumn, low: int, high: int) -> int:
     """Of the bins `low` to `high`, the one in the middle half that starts at the roundest value."""
-    roundness = _date_roundness if binned.column.kind == "date" else _number_roundness
     margin = (high - low + 1) // 4
     edges = sorted(range(low + margin, high - margin + 1), key=lambda edge: abs(2 * edge - low - high))
-    scores = list(map(roundness, binned.cuts[np.array(edges) - 2].tolist()))
-    return edges[scores.index(max(scores))]
-
-
-@lru_cache(4096)
-def _number_roundness(number: float) -> float:
-    """The place of the last digit, and a half more if that is a 5."""
-    _, digits, place = Decimal(repr(number)).normalize(_EXACT).as_tuple()
-    return int(place) + (digits[-1] == 5) / 2 if number else math.inf
-
-
-def _date_roundness(days: float) -> float:
-    """How many of a year, a month, a day, an hour and a minute start at this moment."""
-    moment = np.datetime64(round(days * 86_400), "s")
-    return sum(bool(moment.astype(f"datetime64[{unit}]") == moment) for unit in "YMDhm")
+    return max(edges, key=binned.roundness)
 
 
 def _as_int(flags: NDArray[np.bool_]) -> int:

@@ -1,7 +1,7 @@
 """Chooses the kind and size of a model by cross-validation on the learning rows.
 
 On a few hundred rows, taking the fewest errors mostly picks the luckiest model. So the steadiest one, the largest
-card, stands until another beats it by more than the noise in their difference.
+card or the second rule list, stands until another beats it by more than the noise in their difference.
 """
 
 from collections.abc import Callable, Sequence
@@ -46,6 +46,10 @@ class Choice:
     costs: Floats = field(default_factory=lambda: np.zeros(1))
     brier: Floats = field(default_factory=lambda: np.zeros(1))
 
+    @property
+    def loss(self) -> Floats:
+        return self.costs + self.brier
+
     def draft(self, sample: Sample) -> Draft:
         return self.family.path(sample)[self.step]
 
@@ -82,7 +86,7 @@ def choose(menu: Menu, sample: Sample) -> Choice:
         return Choice(families[0], -1)
     choices = _validated(families, sample)
     lists, cards = ([choice for choice in choices if choice.family.kind == kind] for kind in KINDS[1:])
-    rules = min(lists, key=lambda c: c.costs.sum() + c.brier.sum() + _PRICE_IN_RULES * c.size, default=None)
+    rules = min(lists, key=lambda c: _excess(c.loss, lists[1].loss, 0.5) + _PRICE_IN_RULES * c.size, default=None)
     if not cards:
         return rules or choices[0]
     card = min(cards, key=lambda c: _excess(c.brier, cards[-1].brier, 1) + _PRICE_IN_A_CARD * c.size)

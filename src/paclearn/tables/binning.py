@@ -10,7 +10,7 @@ from paclearn._base.jit import kernel
 from paclearn._base.workers import thread_map
 from paclearn.tables import Categories, Column, Numbers
 from paclearn.tables.conditions import Cells, Condition
-from paclearn.tables.thresholds import round_cuts
+from paclearn.tables.thresholds import date_roundness, number_roundness, round_cuts
 
 MISSING_BIN = 0
 UNLISTED_BIN = 255
@@ -61,6 +61,10 @@ class BinnedColumn:
             return _bins_of(numbers, starts)
         bins = {key: index + 1 for index, key in enumerate(self.keys)}
         return np.array([*(bins.get(key, UNLISTED_BIN) for key in values.keys), MISSING_BIN], np.uint8)[values.codes]
+
+    def roundness(self, edge: int) -> float:
+        """How round the value is at which this bin of an ordered column starts."""
+        return (date_roundness if self.column.kind == "date" else number_roundness)(float(self.cuts[edge - 2]))
 
     def condition(self, passes: NDArray[np.bool_]) -> Condition:
         """The condition that holds in just the bins marked, out of all 256.

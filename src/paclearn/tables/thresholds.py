@@ -1,5 +1,8 @@
 """Where to cut a column of numbers or dates: at round values, in the user's own units."""
 
+from decimal import Context, Decimal
+from functools import lru_cache
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -22,6 +25,19 @@ def round_cuts(values: Floats, most: int, *, dates: bool = False) -> Floats:
     cuts = _roundest_date(low, high) if dates else _roundest_number(low, high)
     # Windows can share a gap between two values; one cut in it is enough.
     return cuts[np.unique(np.searchsorted(distinct, cuts), return_index=True)[1]]
+
+
+@lru_cache(4096)
+def number_roundness(number: float) -> float:
+    """The place of the last digit, and a half more if that is a 5."""
+    _, digits, place = Decimal(repr(number)).normalize(Context(prec=20)).as_tuple()
+    return int(place) + (digits[-1] == 5) / 2 if number else np.inf
+
+
+def date_roundness(days: float) -> float:
+    """How many of a year, a month, a day, an hour and a minute start at this moment."""
+    moment = np.datetime64(round(days * _SECONDS_PER_DAY), "s")
+    return sum(bool(moment.astype(f"datetime64[{unit}]") == moment) for unit in "YMDhm")
 
 
 def _windows(counts: NDArray[np.intp], most: int) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
