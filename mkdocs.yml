@@ -82,7 +82,6 @@ nav:
   - Reference:
       - Python:
           - reference.md
-          - reference-tables.md
           - reference-bounds.md
           - reference-online.md
           - reference-concepts.md

@@ -206,7 +206,9 @@ def _risks(tally: Tally, model: Model, log_delta: float) -> tuple[RiskInterval, 
     by_label = _sum_by(tally, lambda cell: (cell.band, cell.label))
     share = log_delta - math.log(2 * max(1, len(rows)))
     risks = []
-    for band, (name, answer) in enumerate(zip(model.body.band_names, model.body.band_labels, strict=True)):
+    for band, (name, answer) in enumerate(
+        zip(model.body.band_names(model.classes), model.body.band_labels, strict=True)
+    ):
         about = answer if model.risk_class is None else model.risk_class
         hits = by_label[band, model.class_keys[about]]
         ends = (end(hits, rows[band], log_delta=share) for end in (bounds.binomial_lower, bounds.binomial_upper))

@@ -9,8 +9,7 @@ from cyclopts import Parameter
 
 from paclearn._base.files import check_outputs
 from paclearn._base.text import counted
-from paclearn.cli.fit import _declared_kind
-from paclearn.cli.options import Encoding, ExactText, Json, Seed, Target
+from paclearn.cli.options import Encoding, ExactText, Json, Seed, Target, declared_kind
 from paclearn.cli.output import emit, tell
 from paclearn.cli.stream import Ignore, Kinds, Source
 
@@ -41,7 +40,7 @@ def aggregate(
         target,
         method=method,
         ignore=ignore,
-        kinds=dict(map(_declared_kind, kind)),
+        kinds=dict(map(declared_kind, kind)),
         out=out,
         beta=beta,
         seed=seed,

@@ -5,7 +5,6 @@ from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
-from paclearn._base.errors import InputError
 from paclearn.cli import options as flag
 
 
@@ -61,7 +60,7 @@ def fit(
     require_goal(require)
     claims = Claims(delta, attempts, group, by, positive, cost, min_recall, min_flip_rate)
     constraints = {"increasing": increasing, "decreasing": decreasing, "keep": keep}
-    kinds = dict(map(_declared_kind, kind))
+    kinds = dict(map(flag.declared_kind, kind))
     settings = job.Settings(
         target, model, certificate, max_conditions, seed, ignore, kinds, exact_text=exact_text, **constraints
     )
@@ -73,10 +72,3 @@ def fit(
     job.check_is_classification(fitted, table.rows)
     save_fitted(fitted, out, report, holdout or file)
     return show_fitted(fitted, table.rows, unmet_goals(fitted.certificate, require, claims), as_json=as_json)
-
-
-def _declared_kind(declaration: str) -> tuple[str, str]:
-    name, equals, kind = declaration.rpartition("=")
-    if not equals:
-        raise InputError(f"--kind takes COL=number, COL=category or COL=date, not {declaration!r}")
-    return name, kind.strip().lower()

@@ -5,6 +5,8 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
+from paclearn._base.errors import InputError
+
 TableFile = Annotated[Path, Parameter(help="A CSV, TSV, Parquet or xlsx file, or a folder of CSV or Parquet files.")]
 ModelFile = Annotated[Path, Parameter(help="A model saved by `fit --out`.")]
 Target = Annotated[str, Parameter(help="The column that holds the true answer.")]
@@ -30,3 +32,10 @@ MinFlipRate = Annotated[
 Require = Annotated[float | None, Parameter(help="Exit with status 1 unless the certified error is at most this.")]
 SavedTo = Annotated[Path | None, Parameter(help="Save the model and its certificate as this JSON file.")]
 Report = Annotated[Path | None, Parameter(help="Write a self-contained HTML page here.")]
+
+
+def declared_kind(declaration: str) -> tuple[str, str]:
+    name, equals, kind = declaration.rpartition("=")
+    if not equals:
+        raise InputError(f"--kind takes COL=number, COL=category or COL=date, not {declaration!r}")
+    return name, kind.strip().lower()

@@ -8,8 +8,7 @@ from cyclopts import Parameter
 
 from paclearn._base.files import check_outputs
 from paclearn._base.text import counted
-from paclearn.cli.fit import _declared_kind
-from paclearn.cli.options import Encoding, ExactText, Json, Target
+from paclearn.cli.options import Encoding, ExactText, Json, Target, declared_kind
 from paclearn.cli.output import emit, tell
 
 Learner = Literal["perceptron", "averaged-perceptron", "winnow", "balanced-winnow"]
@@ -46,7 +45,7 @@ def stream(
         learner=learner,
         text=text,
         ignore=ignore,
-        kinds=dict(map(_declared_kind, kind)),
+        kinds=dict(map(declared_kind, kind)),
         positive=positive,
         state=state,
         skip=skip,

@@ -23,7 +23,7 @@ _ROUNDING_LOSS = 0.003
 _BANDS = 5
 _MOST_SWAPS = 40
 _MOVABLE_SHARE = 0.04
-_LOSS_FOR_A_ROUNDER_CUT = 0.0004
+_NATS_FOR_A_ROUNDER_CUT = 0.25  # On the real rows, where chance alone moves the loss by more.
 
 
 @dataclass(frozen=True)
@@ -96,6 +96,7 @@ def card_path(
 def _with_rounder_cuts(vote: Vote, booster: CorrectiveBooster, sample: Sample) -> Vote:
     """Move each threshold to the roundest value nearby that fits almost as well."""
     passes, scores = vote.passes.copy(), vote.weights @ vote.features(booster.codes)
+    slack = _NATS_FOR_A_ROUNDER_CUT * booster.loss.row_weights.sum() / len(sample)
     for index, column in enumerate(vote.columns.tolist()):
         binned, codes, own = sample.binning.columns[column], booster.codes[column], passes[index].copy()
         flips = np.flatnonzero(np.diff(own[1:])) + 2
@@ -104,7 +105,7 @@ def _with_rounder_cuts(vote: Vote, booster: CorrectiveBooster, sample: Sample) -
         edge, below = int(flips[0]), np.cumsum(np.bincount(codes, minlength=len(own)))
         near = 2 + np.flatnonzero(np.abs(below[1 : binned.last_bin] - below[edge - 1]) <= _MOVABLE_SHARE * len(codes))
         rounder = [other for other in near.tolist() if binned.roundness(other) > binned.roundness(edge)]
-        allowed = booster.loss.value(scores) * (1 + _LOSS_FOR_A_ROUNDER_CUT) if rounder else 0.0
+        allowed = booster.loss.value(scores) + slack if rounder else 0.0
         for other in sorted(rounder, key=lambda other: (-binned.roundness(other), abs(other - edge)))[:4]:
             moved = own.copy()
             moved[min(edge, other) : max(edge, other)] ^= True

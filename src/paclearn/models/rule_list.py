@@ -76,8 +76,7 @@ class RuleList:
         """The part of the model, for which a risk is certified, that each row falls in."""
         return outcomes
 
-    @property
-    def band_names(self) -> list[str]:
+    def band_names(self, classes: Sequence[str]) -> list[str]:
         return [f"rule {index}" for index in range(1, len(self.rules))] + ["no rule"]
 
     @property

@@ -97,10 +97,9 @@ class Scorecard:
     def _band_edges(self) -> list[int]:
         return sorted({*self.edges, self.cutoff})
 
-    @property
-    def band_names(self) -> list[str]:
+    def band_names(self, classes: Sequence[str]) -> list[str]:
         if not self.binary:
-            return [f"total {index + 1} is highest" for index in range(len(self.start))]
+            return [f"{name} is highest" for name in classes]
         edges = self._band_edges
         inner = [f"total {low}" + (f" to {high - 1}" if high > low + 1 else "") for low, high in pairwise(edges)]
         return [f"total below {edges[0]}", *inner, f"total {edges[-1]} or more"]

@@ -92,7 +92,7 @@ def choose(menu: Menu, sample: Sample) -> Choice:
     card = min(cards, key=lambda c: _excess(c.brier, cards[-1].brier, 1) + _PRICE_IN_A_CARD * c.size)
     if rules is None:
         return card
-    clearly_better = _excess(rules.costs, card.costs, 2 if can_teach(sample) else 0.5) < 0
+    clearly_better = _excess(rules.costs, card.costs, 2 if can_teach(sample) else 0) < 0
     # Rules that also match the card's probabilities have found the shape of the truth, not a lucky cut.
     as_good = rules.costs.sum() <= card.costs.sum() and _excess(rules.brier, card.brier, 0.25) <= 0
     return rules if clearly_better or as_good else card
