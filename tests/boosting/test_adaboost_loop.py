@@ -10,6 +10,8 @@ from sklearn.tree import DecisionTreeClassifier
 from paclearn._base.errors import InputError
 from paclearn.boosting.adaboost import adaboost
 from paclearn.boosting.stumps import Stump, best_stump
+from paclearn.concepts import Intervals, IntervalUnion
+from paclearn.pac import AgnosticLearner
 
 RNG = np.random.default_rng(0)
 POINTS = RNG.normal(size=(200, 4))
@@ -150,3 +152,12 @@ def test_a_learner_without_weights_is_given_seeded_samples(learner):
 def test_bad_input_is_refused(learner, rounds, message):
     with pytest.raises(InputError, match=message):
         adaboost(POINTS, LABELS, learner, rounds)
+
+
+def test_a_learner_whose_fit_returns_the_hypothesis_is_boosted():
+    points = np.arange(100.0)
+    labels = IntervalUnion([(10, 29), (60, 89)]).predict(points)
+    vote = adaboost(points, labels, AgnosticLearner(Intervals(1)), 30)
+    assert all(isinstance(step.hypothesis, IntervalUnion) for step in vote.rounds)
+    assert vote.rounds[0].training_error >= 0.2
+    assert np.array_equal(vote.predict(points), labels)

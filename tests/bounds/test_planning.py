@@ -1,5 +1,6 @@
 import math
-from itertools import product
+from fractions import Fraction
+from itertools import combinations, product
 
 import numpy as np
 import pytest
@@ -71,3 +72,19 @@ def test_the_planned_rows_pass_and_one_fewer_does_not(epsilon, delta):
     assert (
         bounds.occam(0, rows, 20, delta) <= epsilon * (1 + 1e-15) < bounds.occam(0, rows - 1, 20, delta) * (1 + 1e-14)
     )
+
+
+@pytest.mark.parametrize("m", range(1, 8))
+def test_k_errors_all_land_in_the_second_half_with_chance_at_most_two_to_the_minus_k(m):
+    second_halves = [set(half) for half in combinations(range(2 * m), m)]
+    for k in range(m + 1):
+        chance = Fraction(sum(half >= set(range(k)) for half in second_halves), len(second_halves))
+        assert chance == Fraction(math.comb(m, k), math.comb(2 * m, k)) <= Fraction(1, 2**k)
+        assert (chance == Fraction(1, 2**k)) == (k <= 1)
+
+
+def test_an_infinite_dimension_is_not_learnable_and_a_vast_one_is():
+    endless, vast = bounds.plan(0.1, vc=math.inf), bounds.plan(0.1, vc=3201)
+    assert (endless.learnable, endless.rows_needed, endless.comparison) == (False, None, ())
+    assert vast.learnable
+    assert vast.lower_bound == 1001 < vast.rows_needed

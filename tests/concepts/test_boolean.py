@@ -18,16 +18,18 @@ from paclearn.concepts import (
     Disjunctions,
     DNFs,
     FiniteClass,
+    Intervals,
     Labelling,
     Parities,
     Parity,
-    ParityBasis,
+    Polynomials,
     SearchExhausted,
     boolean_cube,
     count_errors,
     shatter,
 )
 from paclearn.concepts.covering import cover
+from paclearn.concepts.parities import ParityBasis
 from paclearn.dimension import vc_dimension
 
 CUBE = boolean_cube(3)
@@ -205,3 +207,12 @@ def test_cover_stops_at_a_choice_that_covers_nothing_new(dtype):
 def test_bad_input_names_its_cause(action, message):
     with pytest.raises(InputError, match=message):
         action()
+
+
+@pytest.mark.parametrize("three", [3.0, np.uint8(3)])
+def test_any_whole_number_is_a_count(three):
+    assert DNFs(three, three).size == 4060
+    assert Conjunctions(three * 2).size == 730
+    assert boolean_cube(three).shape == (8, 3)
+    assert len(Intervals(three).erm([0, 1, 2], [1, 0, 1]).intervals) == 2
+    assert Polynomials(three, three).shattered_points().shape == (20, 3)

@@ -7,9 +7,10 @@ import numpy as np
 import pytest
 from scipy import sparse
 
+from paclearn._base.deadline import Deadline
 from paclearn._base.errors import InputError
 from paclearn.dimension import search, vc, vc_dimension
-from paclearn.dimension.systems import Deadline, as_system
+from paclearn.dimension.systems import as_system
 
 
 def shattered(matrix, columns):

@@ -7,11 +7,15 @@ import pytest
 from scipy.stats import binom
 
 from paclearn._base.errors import InputError
-from paclearn.bounds import allowed_violations
-from paclearn.concepts import Conjunction, Conjunctions, FiniteClass, boolean_cube
+from paclearn.bounds import Guarantee, allowed_violations
+from paclearn.concepts import Conjunction, Conjunctions, FiniteClass, Parity, boolean_cube
 from paclearn.noise import (
+    SQDecisionListLearner,
     clean_error,
+    learn_by_queries,
     learn_despite_malice,
+    learn_noisy_parity,
+    learn_through_noise,
     malicious_failure_chance,
     malicious_rate_limit,
     malicious_rows,
@@ -20,6 +24,7 @@ from paclearn.noise import (
     noisy_rows,
     noisy_rows_lower,
 )
+from paclearn.noise.classification import unless_refuted
 from paclearn.online.elimination import ConjunctionLearner
 from paclearn.oracles import ExampleOracle, FiniteDistribution, ProductDistribution
 from paclearn.oracles.noisy import Impersonator, MaliciousOracle, NoisyOracle
@@ -87,3 +92,35 @@ def test_a_quarter_of_epsilon_of_malice_is_tolerated_and_much_more_is_not(rate, 
         oracle = MaliciousOracle(ExampleOracle(law, concepts[0], seed), rate, adversary, seed)
         failures += oracle.error(learn_despite_malice(concepts, oracle, 0.1)) > 0.1
     assert (failures <= allowed_violations(40, 0.05)) == tolerated
+
+
+XOR, AND = Parity([0, 1]), Conjunction([0, 1])
+
+
+@pytest.mark.parametrize(
+    ("learn", "inside", "outside"),
+    [
+        (lambda oracle: minimise_disagreement(Conjunctions(2), oracle, 0.1, max_rate=0.02), AND, XOR),
+        (lambda oracle: learn_despite_malice(Conjunctions(2), oracle, 0.1), AND, XOR),
+        (lambda oracle: learn_noisy_parity(2, oracle, 1e-9, max_rate=0.02), XOR, AND),
+        (lambda oracle: learn_by_queries(SQDecisionListLearner(2), oracle, 0.1, noise_rate=0.02), AND, XOR),
+        (lambda oracle: learn_through_noise(SQDecisionListLearner(2), oracle, 0.2, max_rate=0.02), AND, XOR),
+    ],
+)
+def test_examples_that_refute_the_conditions_withdraw_the_bound(learn, inside, outside):
+    def run(target, rate):
+        oracle = NoisyOracle(ExampleOracle(ProductDistribution(2), target), rate)
+        learned = learn(oracle)
+        assert learned.draws == oracle.draws
+        return learned.guarantee, oracle.error(learned)
+
+    guarantee, error = run(inside, 0.02)
+    assert error <= guarantee.bound
+    for guarantee, _ in (run(outside, 0.02), run(inside, 0.45)):
+        assert guarantee.bound is None
+        assert "disagrees with" in guarantee.conditions[0]
+
+
+def test_a_bound_is_withdrawn_only_past_a_chance_of_one_in_a_million():
+    promise, most = Guarantee("NOISE-2", "error", 0.1), int(binom.isf(1e-6, 1000, 0.2))
+    assert [unless_refuted(promise, errors, 1000, 0.2).bound for errors in (most, most + 1)] == [0.1, None]

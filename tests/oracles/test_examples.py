@@ -5,8 +5,9 @@ import pyarrow as pa
 import pytest
 
 from paclearn._base.errors import InputError
-from paclearn.concepts import Constant, Parity
-from paclearn.oracles import ExampleOracle, ProductDistribution, TableOracle
+from paclearn.concepts import Box, Boxes, Constant, Parities, Parity
+from paclearn.oracles import ExampleOracle, ProductDistribution, TableOracle, UniformBox
+from paclearn.pac import ConsistentLearner, pick_to_learn
 
 TABLE = {"a": [0.0, 1.0, 2.0, 3.0], "kind": ["ham", "spam", "spam", "spam"], "b": [5, 6, 7, 8]}
 
@@ -54,3 +55,16 @@ def test_without_replacement_each_row_comes_once():
 def test_bad_tables_name_their_cause(table, labels, positive, message):
     with pytest.raises(InputError, match=message):
         TableOracle(table, labels, positive=positive)
+
+
+@pytest.mark.parametrize(
+    ("concepts", "law", "target", "error"),
+    [
+        (Parities(50), ProductDistribution(50), Parity([7, 9]), 0.5),
+        (Boxes(2), UniformBox([0, 0], [1, 1]), Box([0.5, 0.5], [1, 1]), 0.25),
+    ],
+)
+def test_what_a_learner_returns_has_the_exact_error_of_its_hypothesis(concepts, law, target, error):
+    oracle, sample = ExampleOracle(law, target), (np.zeros((1, concepts.n)), [0])
+    for learned in (ConsistentLearner(concepts).fit(*sample), pick_to_learn(concepts.consistent, *sample)):
+        assert oracle.error(learned) == law.error(learned, target) == error

@@ -50,7 +50,7 @@ def test_a_tables_condition_is_passed_on_and_its_rows_are_left_alone():
 
 @pytest.mark.parametrize("rate", [0.5, 0.7, -0.1, 20, float("nan"), "0.1", None])
 def test_a_rate_outside_the_model_is_refused(rate):
-    with pytest.raises(InputError, match="below 1/2"):
+    with pytest.raises(InputError, match="the noise rate must be"):
         NoisyOracle(ExampleOracle(LAW, FIRST), rate)
 
 

@@ -14,7 +14,7 @@ from paclearn.oracles.queries import (
     QueryBudget,
     SampledQueries,
     corrected_sums,
-    query_sample_size,
+    query_rows,
 )
 
 LAW = FiniteDistribution([0, 1], [1, 3])
@@ -28,8 +28,8 @@ def every_predicate(points, labels):
 
 
 def test_sample_sizes_are_the_theorems():
-    assert query_sample_size(10, 0.05, 0.05) == 1199
-    assert query_sample_size(10, 0.05, 0.05, 0.2) == 3329
+    assert query_rows(10, 0.05, 0.05) == 1199
+    assert query_rows(10, 0.05, 0.05, 0.2) == 3329
 
 
 def test_exact_answers_are_counted():
@@ -70,7 +70,7 @@ def test_all_sampled_answers_are_valid_as_often_as_promised(rate):
         examples = NoisyOracle(ExampleOracle(LAW, TARGET, seed), rate, seed)
         oracle = SampledQueries(examples, 0.05, noise_rate=rate, budget=QueryBudget(16, 0.05))
         failures += np.abs(oracle.ask(every_predicate, 0.05) - TRUTH).max() > 0.05
-        assert oracle.draws == examples.draws == query_sample_size(16, 0.05, 0.05, rate)
+        assert oracle.draws == examples.draws == query_rows(16, 0.05, 0.05, rate)
     assert failures <= allowed_violations(40, 0.05)
 
 
@@ -78,14 +78,14 @@ def test_without_a_budget_each_call_gets_a_share_of_delta_and_fresh_examples():
     oracle = SampledQueries(ExampleOracle(LAW, TARGET), 0.06)
     oracle.ask(every_predicate, 0.1)
     oracle.ask(lambda points, labels: labels, 0.1)
-    assert oracle.draws == query_sample_size(16, 0.1, 0.03) + query_sample_size(1, 0.1, 0.01)
+    assert oracle.draws == query_rows(16, 0.1, 0.03) + query_rows(1, 0.1, 0.01)
 
 
 def test_malicious_noise_of_half_the_tolerance_is_survived():
     examples = MaliciousOracle(ExampleOracle(LAW, TARGET), 0.05, lambda x, y, _: (0 * x, 0 * y + 1))
     oracle = SampledQueries(examples, 1e-6, malicious_rate=0.05, budget=QueryBudget(16, 0.01))
     assert 0.03 < np.abs(oracle.ask(every_predicate, 0.1) - TRUTH).max() <= 0.1
-    assert oracle.draws == query_sample_size(16, 0.05, 1e-6)
+    assert oracle.draws == query_rows(16, 0.05, 1e-6)
     with pytest.raises(InputError, match="larger tolerance"):
         oracle.ask(every_predicate, 0.05)
 

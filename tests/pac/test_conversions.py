@@ -7,7 +7,7 @@ from paclearn._base.errors import InputError
 from paclearn.concepts import Conjunction, Parity, SearchExhausted, boolean_cube
 from paclearn.online import ConjunctionLearner
 from paclearn.oracles import ExampleOracle, ProductDistribution, TableOracle
-from paclearn.pac import AssumptionFailed, SurvivorLearner, ValidatedLearner, halving_mistakes
+from paclearn.pac import AssumptionFailed, SurvivorLearner, ValidatedLearner, halving_bound
 
 
 class LastLabel:
@@ -92,4 +92,4 @@ def test_misuse_is_explained():
 
 @pytest.mark.parametrize("d", range(9))
 def test_halving_pays_for_the_subsets_of_at_most_d_points(d):
-    assert halving_mistakes(d, 8) == math.floor(math.log2((boolean_cube(8).sum(axis=1) <= d).sum()))
+    assert halving_bound(d, 8) == math.floor(math.log2((boolean_cube(8).sum(axis=1) <= d).sum()))

@@ -13,7 +13,7 @@ from paclearn.boosting.generalisation import (
 from paclearn.boosting.majority import Majority, MajorityTree, boosting_depth, majority_error
 from paclearn.boosting.reweighting import boost_by_reweighting, three_stage_by_reweighting
 from paclearn.boosting.stumps import Stump, best_stump
-from paclearn.boosting.weak import SyntheticLearner
+from paclearn.boosting.synthetic import SyntheticLearner
 
 __all__ = [
     "BoostedVote",

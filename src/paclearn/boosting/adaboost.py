@@ -1,19 +1,18 @@
 """AdaBoost over any weak learner, for two classes (BOOST-4) or more (SAMME)."""
 
-import copy
-import inspect
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from numbers import Integral
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from paclearn._base import progress
+from paclearn._base.checks import check_count
 from paclearn._base.errors import InputError
 from paclearn._base.jit import kernel
+from paclearn.boosting.weak import on_weights, take_rows
 from paclearn.boosting.weights import row_weights
 from paclearn.bounds.guarantee import Guarantee
 from paclearn.concepts.protocols import Hypothesis, Labels, Points
@@ -22,12 +21,6 @@ from paclearn.concepts.protocols import Hypothesis, Labels, Points
 _NO_EDGE = 1e-10
 # No weight underflows, so an error of 0 always means no mistake. Raising a weight never breaks the bound.
 _LEAST_WEIGHT = 1e-200
-
-
-class WeightedLearner(Protocol):
-    """A function from a sample, with positive weights that sum to 1, to a hypothesis."""
-
-    def __call__(self, points: Points, labels: Labels, weights: NDArray[np.float64], /) -> Hypothesis: ...
 
 
 @dataclass(frozen=True)
@@ -132,32 +125,30 @@ def adaboost(
     Args:
         points: The sample, one point for each index of the first axis.
         labels: A label for each point, of any type.
-        weak_learner: A function of (points, labels, weights), such as `best_stump`, or a classifier with `fit` and
-            `predict`, which is copied in each round. A function of (points, labels) alone, or a `fit` that takes no
-            `sample_weight`, is given a sample drawn by the weights.
+        weak_learner: A function of (points, labels, weights), such as `best_stump`; a classifier with `fit` and
+            `predict`, which is copied in each round; or a learner whose `fit` returns a hypothesis, such as
+            `AgnosticLearner`. One that takes no weights is given a sample drawn by them.
         rounds: The most rounds to run.
         sample_weight: The weights to start from. Rows of weight 0 have no effect.
         seed: For drawing those samples.
     """
-    if not isinstance(rounds, Integral) or rounds < 1:
-        raise InputError(f"the number of rounds must be a whole number from 1 up, not {rounds!r}")
-    learn = _weighted(weak_learner, seed)
+    rounds, learn = check_count("the number of rounds", rounds, 1), on_weights(weak_learner, seed)
     points, labels = _as_points(points), np.asarray(labels)
     start = row_weights(_count(points), labels, sample_weight)
     if not start.all():
         kept = np.flatnonzero(start)
-        points, labels, start = _take(points, kept), labels[kept], start[kept]
+        points, labels, start = take_rows(points, kept), labels[kept], start[kept]
     classes = np.unique(labels)
     if len(classes) == 1 and classes[0] in (0, 1):  # The weak learner may still name the other one.
         classes = np.array([0, 1], dtype=labels.dtype)
     truth = _encode(labels, classes, len(labels), "the labels")
-    prior = np.bincount(truth, start, len(classes))
+    prior = np.bincount(truth, start, len(classes)).astype(np.float64)
 
     start.flags.writeable = False
     weights, log_bound = np.maximum(start, _LEAST_WEIGHT), 0.0
     votes = np.zeros((len(truth), len(classes)))
     history: list[Round] = []
-    for number in progress.track(range(1, rounds + 1), "Boosting", int(rounds)):
+    for number in progress.track(range(1, rounds + 1), "Boosting", rounds):
         weights.flags.writeable = False
         hypothesis = learn(points, labels, weights)
         ballots = _ballots(hypothesis, points, classes)
@@ -183,49 +174,12 @@ def adaboost(
     return BoostedVote(classes, tuple(history), None, prior)
 
 
-def _weighted(learner: Any, seed: int) -> WeightedLearner:
-    is_classifier = hasattr(learner, "fit")
-    if isinstance(learner, type) or not (is_classifier or callable(learner)):
-        raise InputError(
-            f"the weak learner must be a function of (points, labels, weights) or a classifier object, not {learner!r}"
-        )
-    signature = inspect.signature(learner.fit if is_classifier else learner)
-    if not is_classifier and _takes_weights(signature):
-        return learner
-    rng = np.random.default_rng(seed)
-
-    def learn(points: Points, labels: Labels, weights: NDArray[np.float64]) -> Hypothesis:
-        model = copy.deepcopy(learner) if is_classifier else None
-        fit = model.fit if is_classifier else learner  # type: ignore[union-attr]
-        if "sample_weight" in signature.parameters:
-            # With a mean weight of 1, a classifier's penalty means what it does without weights.
-            fitted = fit(points, labels, sample_weight=weights * len(weights))
-        else:
-            drawn = rng.choice(len(weights), len(weights), p=weights)
-            fitted = fit(_take(points, drawn), labels[drawn])
-        return fitted if model is None else model
-
-    return learn
-
-
-def _takes_weights(signature: inspect.Signature) -> bool:
-    """Whether a function's third argument is for weights, rather than absent or a setting with a default."""
-    positional = [p for p in signature.parameters.values() if p.kind not in (p.KEYWORD_ONLY, p.VAR_KEYWORD)]
-    if any(p.kind == p.VAR_POSITIONAL for p in positional):
-        return True
-    return any(p.default in (p.empty, None) or "weight" in p.name for p in positional[2:3])
-
-
 def _as_points(points: Any) -> Any:
     return points if hasattr(points, "shape") else np.asarray(points)
 
 
 def _count(points: Any) -> int:
     return int(_as_points(points).shape[0])
-
-
-def _take(points: Any, rows: NDArray[np.int64]) -> Any:
-    return getattr(points, "iloc", points)[rows]
 
 
 def _ballots(hypothesis: Hypothesis, points: Points, classes: NDArray[Any]) -> NDArray[Any]:

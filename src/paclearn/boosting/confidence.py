@@ -3,13 +3,14 @@
 import math
 from typing import Any
 
+from paclearn._base.checks import check_delta, check_fraction
 from paclearn.boosting.filters import MeteredOracle
-from paclearn.boosting.weak import check_edge, on_oracle, unwrapped
+from paclearn.boosting.weak import check_edge, on_oracle
 from paclearn.bounds import Guarantee, binomial_upper, hoeffding_rows
-from paclearn.bounds._checks import check_delta, check_fraction
-from paclearn.bounds._numerics import as_rows
+from paclearn.bounds.numerics import as_rows
 from paclearn.concepts import Oracle, count_errors
-from paclearn.pac.learned import Learned, sampling_condition
+from paclearn.concepts.learned import Learned, unwrapped
+from paclearn.pac.learned import sampling_condition
 
 
 def confidence_plan(success: float, slack: float, delta: float) -> tuple[int, int]:

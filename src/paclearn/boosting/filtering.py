@@ -6,16 +6,18 @@ from typing import Any
 
 import numpy as np
 
+from paclearn._base.checks import check_count, check_delta
 from paclearn.boosting.filters import EvenMixture, Filter, MeteredOracle, OutOfDraws, Starved
 from paclearn.boosting.majority import Majority, MajorityTree, error_targets, majority_error
-from paclearn.boosting.weak import check_edge, on_oracle, unwrapped, verdicts
+from paclearn.boosting.weak import check_edge, on_oracle
 from paclearn.bounds import Guarantee, binomial_lower, binomial_upper
-from paclearn.bounds._checks import check_count, check_delta
-from paclearn.bounds._numerics import as_rows
 from paclearn.bounds.kl import divergence
+from paclearn.bounds.numerics import as_rows
 from paclearn.concepts import Hypothesis, Oracle, count_errors
+from paclearn.concepts.learned import Learned, unwrapped
+from paclearn.concepts.samples import verdicts
 from paclearn.oracles.examples import Seed
-from paclearn.pac.learned import Learned, sampling_condition
+from paclearn.pac.learned import sampling_condition
 
 MAX_DRAWS = 10**7
 

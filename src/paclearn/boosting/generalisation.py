@@ -3,10 +3,10 @@
 import math
 from collections.abc import Callable
 
+from paclearn._base.checks import MAX_ROWS, check_count, check_delta, check_errors, check_fraction, check_range
 from paclearn._base.errors import InputError
 from paclearn.bounds import log_sauer
-from paclearn.bounds._checks import MAX_ROWS, check_count, check_delta, check_errors, check_fraction, check_range
-from paclearn.bounds._numerics import LN2, as_upper, least_integer, round_up
+from paclearn.bounds.numerics import LN2, as_upper, least_integer, round_up
 
 LogGrowth = Callable[[int], float]
 """From m to the logarithm of the most ways in which the base class labels m points."""

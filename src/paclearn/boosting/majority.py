@@ -5,11 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from paclearn._base.checks import check_fraction, check_range
 from paclearn._base.errors import InputError
-from paclearn.boosting.weak import check_edge, verdicts
-from paclearn.bounds._checks import check_fraction, check_range
+from paclearn.boosting.weak import check_edge
 from paclearn.concepts import Hypothesis
 from paclearn.concepts.protocols import Labels, Points
+from paclearn.concepts.samples import verdicts
 from paclearn.pac import Learned
 
 MAX_DEPTH = 12

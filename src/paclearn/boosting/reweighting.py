@@ -6,15 +6,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from paclearn.boosting.adaboost import _weighted
 from paclearn.boosting.majority import Majority, MajorityTree, error_targets, majority_error
-from paclearn.boosting.weak import verdicts
+from paclearn.boosting.weak import on_weights
 from paclearn.boosting.weights import row_weights
 from paclearn.bounds import Guarantee
-from paclearn.bounds._numerics import as_upper
+from paclearn.bounds.numerics import as_upper
 from paclearn.concepts import Constant, Hypothesis
 from paclearn.concepts.protocols import Points
-from paclearn.concepts.samples import Bits, as_labels
+from paclearn.concepts.samples import Bits, as_labels, verdicts
 
 Weights = NDArray[np.float64]
 
@@ -66,7 +65,7 @@ def boost_by_reweighting(
 
 class _Booster:
     def __init__(self, learner: Any, points: Points, labels: ArrayLike, weights: ArrayLike | None, seed: int) -> None:
-        self._learner = _weighted(learner, seed)
+        self._learner = on_weights(learner, seed)
         self._points = np.asarray(points)
         self._labels = as_labels(labels, len(self._points)).astype(np.int64)
         self.weights = row_weights(len(self._points), self._labels, weights)

@@ -1,23 +1,26 @@
-"""Weak learners in the forms that the boosters call, and a synthetic one whose error can be set (BOOST-1)."""
+"""Any weak learner, in the two forms that boosters call: on a weighted sample, and on an oracle."""
 
 import copy
 import inspect
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import NDArray
 
+from paclearn._base.checks import check_count, check_range
 from paclearn._base.errors import InputError
-from paclearn.boosting.adaboost import _takes_weights
-from paclearn.bounds._checks import check_count, check_range
-from paclearn.concepts import Constant, Hypothesis, Labelling, Oracle
+from paclearn.concepts import Constant, Hypothesis, Oracle
+from paclearn.concepts.learned import unwrapped
 from paclearn.concepts.protocols import Labels, Points
-from paclearn.concepts.samples import as_indices, as_labels
-from paclearn.oracles.examples import Seed
-from paclearn.pac import Learned
 
 OracleLearner = Callable[[Oracle, float, float], Hypothesis]
+
+
+class WeightedLearner(Protocol):
+    """A function from a sample, with positive weights that sum to 1, to a hypothesis."""
+
+    def __call__(self, points: Points, labels: Labels, weights: NDArray[np.float64], /) -> Hypothesis: ...
 
 
 def check_edge(gamma: float) -> float:
@@ -26,66 +29,71 @@ def check_edge(gamma: float) -> float:
     return float(gamma)
 
 
+def on_weights(learner: Any, seed: int) -> WeightedLearner:
+    """The learner as it is if it takes weights; if not, one that is fed a sample drawn by the weights."""
+    fit, rng = _Fit(learner), np.random.default_rng(seed)
+
+    def resampling(points: Points, labels: Labels, weights: NDArray[np.float64]) -> Hypothesis:
+        drawn = rng.choice(len(weights), len(weights), p=weights)
+        return fit(take_rows(points, drawn), labels[drawn])
+
+    return fit if fit.weights_by_position or fit.weights_by_name else resampling
+
+
 def on_oracle(learner: Any, sample_size: int | None) -> OracleLearner:
     """A PAC learner as it is; with a sample size, a classifier or batch learner that is fed so many examples."""
-    is_classifier = hasattr(learner, "fit") and hasattr(learner, "predict")
-    if isinstance(learner, type) or not (is_classifier or callable(learner)):
-        raise InputError(f"the weak learner must be a function or a classifier object, not {learner!r}")
+    fit = _Fit(learner)
     if sample_size is None:
-        if is_classifier or "labels" in inspect.signature(learner).parameters:
+        if fit.is_classifier or not callable(learner) or "labels" in inspect.signature(learner).parameters:
             raise InputError("this weak learner takes a sample, not an oracle; give its size as sample_size=")
         return learner
-    size, fit = check_count("sample_size", sample_size, 1), getattr(learner, "fit", learner)
-    weights = [np.full(size, 1 / size)] if fit is learner and _takes_weights(inspect.signature(fit)) else []
+    size = check_count("sample_size", sample_size, 1)
 
     def learn(oracle: Oracle, _epsilon: float, _delta: float) -> Hypothesis:
         points, labels = oracle.draw(size)
         if (labels == labels[0]).all():  # Filters often leave one class, which many classifiers refuse.
             return Constant(int(labels[0] == 1))
-        if is_classifier:
-            model = copy.deepcopy(learner)
-            model.fit(points, labels)
-            return model
-        hypothesis = fit(points, labels, *(given.copy() for given in weights))
-        if hypothesis is None:
-            raise InputError("the weak learner returned None; it must always return a hypothesis")
-        return unwrapped(hypothesis)
+        return fit(points, labels)
 
     return learn
 
 
-def unwrapped(result: Hypothesis) -> Hypothesis:
-    return result.hypothesis if isinstance(result, Learned) else result
+def take_rows(points: Any, rows: NDArray[np.int64]) -> Any:
+    return getattr(points, "iloc", points)[rows]
 
 
-def verdicts(hypothesis: Hypothesis, points: Points) -> Labels:
-    """True where the hypothesis says 1."""
-    return as_labels(hypothesis.predict(points), len(points))
+class _Fit:
+    """Fits a sample with a function, with a copy of a classifier, or with a `fit` that returns the hypothesis."""
+
+    def __init__(self, learner: Any) -> None:
+        method = getattr(learner, "fit", learner)
+        if isinstance(learner, type) or not callable(method):
+            raise InputError(f"the weak learner must be a function or a classifier object, not {learner!r}")
+        signature = inspect.signature(method)
+        self._learner = learner
+        self.is_classifier = method is not learner and hasattr(learner, "predict")
+        self.weights_by_position = method is learner and _takes_weights(signature)
+        self.weights_by_name = "sample_weight" in signature.parameters
+
+    def __call__(self, points: Points, labels: Labels, weights: NDArray[np.float64] | None = None, /) -> Hypothesis:
+        model = copy.deepcopy(self._learner) if self.is_classifier else self._learner
+        fit = getattr(model, "fit", model)
+        if self.weights_by_position:
+            fitted = fit(points, labels, np.full(len(labels), 1 / len(labels)) if weights is None else weights)
+        elif weights is None:
+            fitted = fit(points, labels)
+        else:  # With a mean weight of 1, a classifier's penalty means what it does without weights.
+            fitted = fit(points, labels, sample_weight=weights * len(weights))
+        if self.is_classifier:
+            return model
+        if fitted is None:
+            raise InputError("the weak learner returned None; it must always return a hypothesis")
+        return unwrapped(fitted)
 
 
-class SyntheticLearner:
-    """A weak learner that is as bad as it is allowed to be, for testing boosters (BOOST-1).
-
-    It knows the target, and errs on a random set of the points that it is shown. That set weighs at most `error`,
-    and falls short of it by less than one point.
-
-    Args:
-        target: The label of each of the points 0, 1, ..., N - 1.
-        error: The weighted error to make.
-        success: The chance that a call keeps to that error. Otherwise it errs on all the points shown.
-        seed: Fixes its choices.
-    """
-
-    def __init__(self, target: Labelling, error: float, *, success: float = 1.0, seed: Seed = 0) -> None:
-        self._truth = np.array(target.labels)
-        self.error, self.success = check_range("error", error, 0, 1), check_range("success", success, 0, 1)
-        self._rng = np.random.default_rng(seed)
-
-    def __call__(self, points: Points, labels: Labels, weights: ArrayLike | None = None, /) -> Labelling:
-        mass = np.bincount(as_indices(points, len(self._truth)), weights, len(self._truth))
-        order = self._rng.permutation(np.flatnonzero(mass))
-        if self._rng.random() < self.success:
-            order = order[np.cumsum(mass[order]) <= self.error * mass.sum()]
-        answers = self._truth.copy()
-        answers[order] ^= 1
-        return Labelling(tuple(answers.tolist()))
+def _takes_weights(signature: inspect.Signature) -> bool:
+    """Whether a function's third argument is for weights, rather than absent or a setting with a default."""
+    positional = [p for p in signature.parameters.values() if p.kind not in (p.KEYWORD_ONLY, p.VAR_KEYWORD)]
+    if any(p.kind == p.VAR_POSITIONAL for p in positional):
+        return True
+    return any(p.default in (p.empty, None) or "weight" in p.name for p in positional[2:3])

@@ -2,8 +2,8 @@
 
 import math
 
-from paclearn.bounds._checks import check_count, check_delta, check_fraction
-from paclearn.bounds._numerics import least_integer, log_cdf
+from paclearn._base.checks import check_count, check_delta, check_fraction
+from paclearn.bounds.numerics import least_integer, log_cdf
 
 
 def allowed_violations(runs: int, delta: float, level: float = 1e-6) -> int:

@@ -3,8 +3,9 @@
 import math
 from functools import lru_cache
 
-from paclearn.bounds._checks import check_errors, log_of_delta
-from paclearn.bounds._numerics import LN2, as_lower, as_upper, log_mass, tail_over_mass
+from paclearn._base.checks import check_errors
+from paclearn.bounds._checks import log_of_delta
+from paclearn.bounds.numerics import LN2, as_lower, as_upper, log_mass, tail_over_mass
 
 _LARGEST_LOGIT = 700.0  # Past this an upper limit rounds to 1 and a lower limit to 0.
 

@@ -5,9 +5,10 @@ import math
 from dataclasses import dataclass
 from functools import cache
 
-from paclearn.bounds._checks import check_count, check_outcomes, check_positive, log_of_delta
-from paclearn.bounds._numerics import LOG_SLACK, as_lower, least_float, round_up
+from paclearn._base.checks import check_count, check_positive
+from paclearn.bounds._checks import check_outcomes, log_of_delta
 from paclearn.bounds.binomial import binomial_lower, upper_limit
+from paclearn.bounds.numerics import LOG_SLACK, as_lower, least_float, round_up
 
 _RATIO_TO_SPLIT_BY_KIND = 3.0
 _REFINEMENTS = 40

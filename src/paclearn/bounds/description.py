@@ -2,8 +2,10 @@
 
 import math
 
-from paclearn.bounds._checks import check_count, check_errors, check_range, log_of_delta
-from paclearn.bounds._numerics import (
+from paclearn._base.checks import check_count, check_errors, check_range
+from paclearn.bounds._checks import log_of_delta
+from paclearn.bounds.binomial import upper_limit
+from paclearn.bounds.numerics import (
     LN2,
     LOG_SLACK,
     as_upper,
@@ -13,7 +15,6 @@ from paclearn.bounds._numerics import (
     log_mass,
     tail_over_mass,
 )
-from paclearn.bounds.binomial import upper_limit
 
 
 def occam(k: int, m: int, bits: float, delta: float | None = None, *, log_delta: float | None = None) -> float:

@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from paclearn._base.errors import InputError
 from paclearn.bounds._checks import log_of_delta
-from paclearn.bounds._numerics import as_upper, least_float
 from paclearn.bounds.kl import kl_upper
+from paclearn.bounds.numerics import as_upper, least_float
 
 _LARGEST_BET = 0.9  # Below 1, so that one very bad group cannot take all the wealth.
 

@@ -6,10 +6,11 @@ from functools import cache
 from statistics import NormalDist
 from typing import NamedTuple
 
+from paclearn._base.checks import MAX_ROWS, check_count, check_fraction, check_range
 from paclearn._base.errors import InputError
-from paclearn.bounds._checks import MAX_ROWS, check_count, check_fraction, check_range, log_of_delta
-from paclearn.bounds._numerics import MARGIN, as_rows, least_float, least_integer, log_cdf
+from paclearn.bounds._checks import log_of_delta
 from paclearn.bounds.kl import divergence
+from paclearn.bounds.numerics import MARGIN, as_rows, least_float, least_integer, log_cdf
 
 # The exact search slows as the expected error nears the goal, and as the errors to be counted grow.
 _CLOSEST_SHARE_OF_GOAL = 0.99

@@ -1,7 +1,7 @@
 """The relative entropy of two coins, and its inverses (CERT-6)."""
 
-from paclearn.bounds._checks import check_range
-from paclearn.bounds._numerics import as_lower, as_upper, deviance, least_float
+from paclearn._base.checks import check_range
+from paclearn.bounds.numerics import as_lower, as_upper, deviance, least_float
 
 
 def divergence(q: float, p: float) -> float:

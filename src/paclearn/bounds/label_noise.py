@@ -2,9 +2,8 @@
 
 from fractions import Fraction
 
-from paclearn._base.errors import InputError
-from paclearn.bounds._checks import check_range
-from paclearn.bounds._numerics import float_above
+from paclearn._base.checks import check_noise_rate, check_range
+from paclearn.bounds.numerics import float_above
 
 
 def clean_error_upper(noisy_bound: float, min_flip_rate: float) -> float | None:
@@ -17,9 +16,7 @@ def clean_error_upper(noisy_bound: float, min_flip_rate: float) -> float | None:
         (noisy_bound - rate) / (1 - 2 rate), rounded up; 1 once the noisy bound reaches 1/2. None if the noisy bound
         is below the rate: no classifier could do so well against such labels, so the assumption is refuted.
     """
-    noisy, rate = check_range("noisy_bound", noisy_bound, 0, 1), check_range("min_flip_rate", min_flip_rate)
-    if not 0 <= rate < 0.5:
-        raise InputError(f"the least flip rate must be at least 0 and below 0.5, not {rate}; write 10% as 0.1")
+    noisy, rate = check_range("noisy_bound", noisy_bound, 0, 1), check_noise_rate(min_flip_rate, "the least flip rate")
     if noisy >= 0.5:
         return 1.0
     return None if noisy < rate else float_above((Fraction(noisy) - Fraction(rate)) / (1 - 2 * Fraction(rate)))

@@ -5,12 +5,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
+from paclearn._base.checks import MAX_ROWS, check_count, check_delta, check_fraction, check_range
 from paclearn._base.errors import InputError
 from paclearn.bounds import sample_sizes
-from paclearn.bounds._checks import MAX_ROWS, check_count, check_delta, check_fraction, check_range
-from paclearn.bounds._numerics import LN2, as_rows, least_integer
 from paclearn.bounds.description import occam
 from paclearn.bounds.holdout_size import holdout_rows
+from paclearn.bounds.numerics import LN2, as_rows, least_integer
 from paclearn.bounds.vc import vapnik_upper, vc_upper
 
 Task = Literal["certify", "learn", "agnostic"]

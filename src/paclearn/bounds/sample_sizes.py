@@ -7,8 +7,9 @@ with probability 1 - delta. `log_size` is ln |H|; a description of b bits counts
 import math
 from fractions import Fraction
 
-from paclearn.bounds._checks import check_count, check_fraction, check_range, log_of_delta
-from paclearn.bounds._numerics import LN2, MARGIN, as_rows, as_upper, least_integer
+from paclearn._base.checks import check_count, check_fraction, check_range
+from paclearn.bounds._checks import log_of_delta
+from paclearn.bounds.numerics import LN2, MARGIN, as_rows, as_upper, least_integer
 from paclearn.bounds.tails import hoeffding_radius
 from paclearn.bounds.vc import log_sauer, vc_radius
 

@@ -3,10 +3,11 @@
 import math
 from collections.abc import Iterable, Sequence
 
+from paclearn._base.checks import check_count, check_errors, check_range
 from paclearn._base.errors import InputError
-from paclearn.bounds._checks import check_count, check_errors, check_outcomes, check_range, log_of_delta
-from paclearn.bounds._numerics import LN2
+from paclearn.bounds._checks import check_outcomes, log_of_delta
 from paclearn.bounds.binomial import binomial_lower, binomial_upper, upper_limit
+from paclearn.bounds.numerics import LN2
 
 
 def difference_upper(a: int, b: int, m: int, delta: float | None = None, *, log_delta: float | None = None) -> float:

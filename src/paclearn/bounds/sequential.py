@@ -4,9 +4,10 @@ import math
 
 import numpy as np
 
-from paclearn.bounds._checks import check_errors, log_of_delta
-from paclearn.bounds._numerics import LN2, LOG_SLACK, as_upper, least_float, stirling_error
+from paclearn._base.checks import check_errors
+from paclearn.bounds._checks import log_of_delta
 from paclearn.bounds.kl import kl_lower, kl_upper
+from paclearn.bounds.numerics import LN2, LOG_SLACK, as_upper, least_float, stirling_error
 
 # The best bet against p after a mistake rate q has odds (p - q) / (q (1 - p)). These odds run from 2^-15, for a
 # billion rows, to 2^8, for no mistakes, and the weights favour the sizes that are common.

@@ -4,10 +4,11 @@ import math
 import sys
 from fractions import Fraction
 
+from paclearn._base.checks import check_count, check_delta, check_positive, check_range
 from paclearn._base.errors import InputError
-from paclearn.bounds._checks import check_count, check_delta, check_positive, check_range, log_of_delta
-from paclearn.bounds._numerics import LN2, as_rows, as_upper, float_above, round_up
+from paclearn.bounds._checks import log_of_delta
 from paclearn.bounds.kl import divergence
+from paclearn.bounds.numerics import LN2, as_rows, as_upper, float_above, round_up
 
 
 def _decay(exponent: float) -> float:

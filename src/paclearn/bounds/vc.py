@@ -3,9 +3,10 @@
 import math
 from fractions import Fraction
 
+from paclearn._base.checks import check_count, check_errors
 from paclearn._base.errors import InputError
-from paclearn.bounds._checks import check_count, check_errors, log_of_delta
-from paclearn.bounds._numerics import (
+from paclearn.bounds._checks import log_of_delta
+from paclearn.bounds.numerics import (
     LN2,
     as_upper,
     falling_series,

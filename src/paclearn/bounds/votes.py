@@ -7,9 +7,10 @@ prior, in nats. Below 8 rows every bound is 1.
 
 import math
 
-from paclearn.bounds._checks import check_count, check_range, log_of_delta
-from paclearn.bounds._numerics import LN2
+from paclearn._base.checks import check_count, check_range
+from paclearn.bounds._checks import log_of_delta
 from paclearn.bounds.kl import kl_upper
+from paclearn.bounds.numerics import LN2
 
 _LEAST_ROWS = 8
 

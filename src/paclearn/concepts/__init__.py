@@ -7,7 +7,7 @@ from paclearn.concepts.formulas import CNF, DNF, Conjunction, Constant, Decision
 from paclearn.concepts.halfspaces import FeatureHalfspaces, Halfspaces, Inseparable, Polynomials
 from paclearn.concepts.intervals import Box, Boxes, Intervals, IntervalUnion, Thresholds
 from paclearn.concepts.linear import FeatureHalfspace, Halfspace, Monomials
-from paclearn.concepts.parities import Parities, ParityBasis
+from paclearn.concepts.parities import Parities
 from paclearn.concepts.protocols import BatchLearner, ConceptClass, Hypothesis, OnlineLearner, Oracle
 from paclearn.concepts.samples import boolean_cube
 from paclearn.concepts.search import Minimum, SearchExhausted
@@ -55,7 +55,6 @@ __all__ = [
     "Oracle",
     "Parities",
     "Parity",
-    "ParityBasis",
     "Polynomials",
     "SearchExhausted",
     "Shattering",

@@ -7,12 +7,14 @@ from itertools import combinations, combinations_with_replacement, compress, per
 
 import numpy as np
 
+from paclearn._base.checks import settle_count
+from paclearn._base.deadline import Deadline
 from paclearn.concepts.covering import cover
 from paclearn.concepts.finite import EnumerableClass
 from paclearn.concepts.formulas import CNF, DNF, Conjunction, DecisionList, Disjunction
 from paclearn.concepts.protocols import Labels, Points
-from paclearn.concepts.samples import Bits, as_bits, as_labels, check_count, check_enumerable
-from paclearn.concepts.search import Clock
+from paclearn.concepts.samples import Bits, as_bits, as_labels, check_enumerable
+from paclearn.concepts.search import check_time
 
 
 @dataclass(frozen=True)
@@ -20,8 +22,7 @@ class _OnCube(EnumerableClass):
     n: int
 
     def __post_init__(self) -> None:
-        check_count("n", self.n, 1)
-        object.__setattr__(self, "n", int(self.n))  # Sizes overflow a NumPy integer.
+        settle_count(self, "n", 1)
 
     def _sample(self, points: Points, labels: Labels) -> tuple[Bits, Bits]:
         bits = as_bits(points, self.n)
@@ -99,7 +100,7 @@ class _WithShortTerms(_OnCube):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        check_count("k", self.k, 1)
+        settle_count(self, "k", 1)
 
     @property
     def _term_count(self) -> int:
@@ -227,11 +228,11 @@ class DNFs(_OnCube):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        check_count("k", self.k, 1)
+        settle_count(self, "k", 1)
 
     @property
     def size(self) -> int:
-        return math.comb(3**self.n + int(self.k), self.k)
+        return math.comb(3**self.n + self.k, self.k)
 
     def members(self) -> Iterator[DNF]:
         return map(DNF, combinations_with_replacement(Conjunctions(self.n).members(), self.k))
@@ -248,13 +249,13 @@ class DNFs(_OnCube):
         truths = np.hstack([bits, ~bits])  # A term is a mask over these 2n literals.
         positives = np.unique(truths[positive], axis=0)
         falsified = np.unique(~truths[~positive], axis=0).T.astype(np.float32)
-        clock, stack = Clock(time_limit), [np.ones((self.k, 2 * self.n), dtype=bool)]
+        deadline, stack = Deadline(time_limit), [np.ones((self.k, 2 * self.n), dtype=bool)]
         while stack:
             terms = stack.pop()
             missed = positives[(~positives @ terms.T).all(axis=1)]
             if not len(missed):
                 return DNF([Conjunction(*(np.flatnonzero(half).tolist() for half in np.split(t, 2))) for t in terms])
-            clock.check()
+            check_time(deadline)
             distinct = np.unique(terms, axis=0, return_index=True)[1]
             can_take = np.array([((missed & terms[i]) @ falsified).all(axis=1) for i in distinct])
             hardest = can_take.sum(axis=0).argmin()

@@ -11,9 +11,10 @@ from typing import Any
 
 import numpy as np
 
+from paclearn._base.deadline import Deadline
 from paclearn.concepts.protocols import Hypothesis, Labels, Points
 from paclearn.concepts.samples import Bits, Indices, Reals, as_labels, as_reals
-from paclearn.concepts.search import Clock, Minimum
+from paclearn.concepts.search import Minimum
 
 
 class GeometricClass(ABC):
@@ -44,14 +45,14 @@ class GeometricClass(ABC):
 
     def minimise(self, points: Points, labels: Labels, /, time_limit: float | None = None) -> Minimum:
         """The member with the fewest errors found in about `time_limit` seconds, and a lower bound for all."""
-        return _Search(self, *self._sample(points, labels), Clock(time_limit)).run()
+        return _Search(self, *self._sample(points, labels), Deadline(time_limit)).run()
 
 
 class _Search:
-    def __init__(self, concepts: GeometricClass, points: Reals, positive: Bits, clock: Clock) -> None:
+    def __init__(self, concepts: GeometricClass, points: Reals, positive: Bits, deadline: Deadline) -> None:
         examples, self.counts = np.unique(np.column_stack([points, positive]), axis=0, return_counts=True)
         self.points, self.positive = examples[:, :-1], examples[:, -1] == 1
-        self.concepts, self.clock = concepts, clock
+        self.concepts, self.deadline = concepts, deadline
         self.conflicts: list[Indices] = []
         self.errors, self.lower = len(points) + 1, 0
 
@@ -82,7 +83,7 @@ class _Search:
     def _pack(self, kept: Bits) -> None:
         """Find disjoint conflicts among the kept examples until a member fits the rest."""
         kept, packed = kept.copy(), 0
-        while not self.clock.expired and (conflict := self._try(kept)) is not None:
+        while not self.deadline.passed() and (conflict := self._try(kept)) is not None:
             kept[conflict] = False
             packed += int(self.counts[conflict].min())
             self.lower = max(self.lower, packed)
@@ -92,7 +93,7 @@ class _Search:
         from scipy.optimize import LinearConstraint, milp
         from scipy.sparse import csr_array
 
-        if self.clock.expired:
+        if self.deadline.passed():
             return None
         members, starts = np.concatenate(self.conflicts), np.cumsum([0, *map(len, self.conflicts)])
         matrix = csr_array((np.ones(len(members)), members, starts), shape=(len(self.conflicts), len(self.points)))
@@ -101,7 +102,7 @@ class _Search:
             integrality=1,
             bounds=(0, 1),
             constraints=LinearConstraint(matrix, lb=1),
-            options={"time_limit": self.clock.remaining, "mip_rel_gap": 0},
+            options={"time_limit": self.deadline.remaining(), "mip_rel_gap": 0},
         )
         if result.mip_dual_bound is not None and math.isfinite(result.mip_dual_bound):
             self.lower = max(self.lower, math.ceil(result.mip_dual_bound - 1e-4))

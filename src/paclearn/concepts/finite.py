@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from paclearn._base.deadline import Deadline
 from paclearn._base.errors import InputError
 from paclearn.concepts.protocols import Hypothesis, Labels, Points
-from paclearn.concepts.samples import Bits, as_bits, as_indices, as_labels, as_numbers, check_enumerable
-from paclearn.concepts.search import Clock, Minimum
+from paclearn.concepts.samples import Bits, as_bits, as_indices, as_labels, as_numbers, check_enumerable, verdicts
+from paclearn.concepts.search import Minimum
 
 
 class EnumerableClass(ABC):
@@ -51,7 +52,7 @@ class EnumerableClass(ABC):
 
     def minimise(self, points: Points, labels: Labels, /, time_limit: float | None = None) -> Minimum:
         """The member with the fewest errors among those tried in `time_limit` seconds, and a lower bound for all."""
-        clock, lower = Clock(time_limit), 0
+        deadline, lower = Deadline(time_limit), 0
         if type(self).consistent is not EnumerableClass.consistent:  # A finder of its own is quicker than listing.
             if (fitting := self.consistent(points, labels)) is not None:
                 return Minimum(fitting, 0, 0)
@@ -60,7 +61,7 @@ class EnumerableClass(ABC):
         for member in self:
             if (errors := count_errors(member, points, labels)) < fewest:
                 best, fewest = member, errors
-            if fewest == lower or clock.expired:
+            if fewest == lower or deadline.passed():
                 return Minimum(best, fewest, lower)
         return Minimum(best, fewest, fewest)
 
@@ -116,7 +117,7 @@ class FiniteClass(EnumerableClass):
             domain: The points.
             distinct: Whether to keep only the first of equal rows.
         """
-        rows = (as_labels(hypothesis.predict(domain), len(domain)).tobytes() for hypothesis in hypotheses)
+        rows = (verdicts(hypothesis, domain).tobytes() for hypothesis in hypotheses)
         kept = dict.fromkeys(rows) if distinct else list(rows)
         return cls(np.frombuffer(b"".join(kept), dtype=bool).reshape(len(kept), len(domain)))
 

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from paclearn._base.checks import check_count
 from paclearn._base.errors import InputError
 from paclearn.concepts.protocols import Hypothesis, Labels, Points
-from paclearn.concepts.samples import Bits, as_bits, check_count
+from paclearn.concepts.samples import Bits, as_bit, as_bits
 
 
 @dataclass(frozen=True)
@@ -19,7 +19,7 @@ class Constant:
     label: int
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "label", _bit(self.label))
+        object.__setattr__(self, "label", as_bit(self.label))
 
     def predict(self, points: Points, /) -> Labels:
         return np.full(len(points), self.label)
@@ -168,8 +168,8 @@ class DecisionList:
     default: int
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "rules", tuple((test, _bit(label)) for test, label in self.rules))
-        object.__setattr__(self, "default", _bit(self.default))
+        object.__setattr__(self, "rules", tuple((test, as_bit(label)) for test, label in self.rules))
+        object.__setattr__(self, "default", as_bit(self.default))
 
     def predict(self, points: Points, /) -> Labels:
         labels = np.full(len(points), self.default)
@@ -181,17 +181,8 @@ class DecisionList:
         return "\nELSE ".join([*(f"IF {test} THEN {label}" for test, label in self.rules), str(self.default)])
 
 
-def _bit(label: Any) -> int:
-    if label not in (0, 1):
-        raise InputError(f"a label must be 0 or 1, not {label!r}")
-    return int(label)
-
-
 def _variables(variables: Iterable[int]) -> tuple[int, ...]:
-    distinct = set(variables)
-    for variable in distinct:
-        check_count("a variable", variable)
-    return tuple(sorted(map(int, distinct)))
+    return tuple(sorted({check_count("a variable", variable) for variable in variables}))
 
 
 def _columns(bits: Bits, variables: Sequence[int]) -> Bits:

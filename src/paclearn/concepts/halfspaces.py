@@ -7,13 +7,14 @@ from fractions import Fraction
 
 import numpy as np
 
+from paclearn._base.checks import check_count, settle_count
 from paclearn._base.errors import InputError
 from paclearn.bounds import sauer
 from paclearn.concepts.conflicts import GeometricClass
 from paclearn.concepts.inequalities import Number, Rows, System
 from paclearn.concepts.linear import FeatureHalfspace, FeatureMap, Halfspace, Monomials, lift, with_constant
 from paclearn.concepts.protocols import Hypothesis, Labels, Points
-from paclearn.concepts.samples import Bits, Indices, Reals, as_reals, check_count
+from paclearn.concepts.samples import Bits, Indices, Reals, as_reals
 
 Demands = Sequence[Sequence[Number]]
 
@@ -112,7 +113,7 @@ class Halfspaces(_Unconstrained):
     through_origin: bool = False
 
     def __post_init__(self) -> None:
-        check_count("n", self.n, 1)
+        settle_count(self, "n", 1)
         object.__setattr__(self, "_has_constant", not self.through_origin)
 
     @property
@@ -125,7 +126,7 @@ class Halfspaces(_Unconstrained):
 
     def growth(self, m: int) -> int:
         """The number of labellings of m points in general position, by weights that are not all 0 (VC-2)."""
-        check_count("m", m)
+        m = check_count("m", m)
         return 2 * sauer(self.vc_dimension - 1, m - 1) if m else 1
 
     def _features(self, points: Reals) -> Rows:
@@ -152,8 +153,8 @@ class FeatureHalfspaces(_Unconstrained):
     _has_constant = False
 
     def __post_init__(self) -> None:
-        check_count("n", self.n, 1)
-        check_count("the number of features", self.vc_dimension, 1)
+        settle_count(self, "n", 1)
+        settle_count(self, "vc_dimension", 1)
 
     def _features(self, points: Reals) -> Rows:
         return lift(self.feature_map, points, self.vc_dimension)

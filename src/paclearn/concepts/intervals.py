@@ -7,13 +7,14 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from paclearn._base.checks import settle_count
 from paclearn._base.errors import InputError
 from paclearn.bounds import sauer
 from paclearn.concepts.conflicts import GeometricClass
 from paclearn.concepts.covering import cover
 from paclearn.concepts.finite import count_errors
 from paclearn.concepts.protocols import Labels, Points
-from paclearn.concepts.samples import Bits, Indices, Reals, as_labels, as_numbers, as_reals, check_count
+from paclearn.concepts.samples import Bits, Indices, Reals, as_labels, as_numbers, as_reals
 
 
 @dataclass(frozen=True)
@@ -105,7 +106,7 @@ class Intervals(_OnLine):
     k: int = 1
 
     def __post_init__(self) -> None:
-        check_count("k", self.k)
+        settle_count(self, "k")
         object.__setattr__(self, "vc_dimension", 2 * self.k)
 
     def erm(self, points: Points, labels: Labels, /) -> IntervalUnion:
@@ -136,7 +137,7 @@ class Boxes(GeometricClass):
     n: int
 
     def __post_init__(self) -> None:
-        check_count("n", self.n, 1)
+        settle_count(self, "n", 1)
 
     @property
     def vc_dimension(self) -> int:

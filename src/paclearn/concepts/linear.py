@@ -11,10 +11,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from paclearn._base.checks import settle_count
 from paclearn._base.errors import InputError
 from paclearn.concepts.inequalities import Number, Rows
 from paclearn.concepts.protocols import Labels
-from paclearn.concepts.samples import Reals, as_reals, check_count, check_enumerable
+from paclearn.concepts.samples import Reals, as_reals, check_enumerable
 
 FeatureMap = Callable[[Reals], ArrayLike]
 
@@ -49,8 +50,8 @@ class Monomials:
     degree: int
 
     def __post_init__(self) -> None:
-        check_count("n", self.n, 1)
-        check_count("the degree", self.degree)
+        settle_count(self, "n", 1)
+        settle_count(self, "degree")
 
     @property
     def dimension(self) -> int:

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from paclearn._base.checks import check_count, settle_count
 from paclearn.concepts.finite import EnumerableClass
 from paclearn.concepts.formulas import Parity
 from paclearn.concepts.protocols import Labels, Points
-from paclearn.concepts.samples import as_bits, as_labels, check_count
+from paclearn.concepts.samples import as_bits, as_labels
 
 
 class ParityBasis:
@@ -20,7 +21,7 @@ class ParityBasis:
     """
 
     def __init__(self, n: int) -> None:
-        check_count("n", n, 1)
+        n = check_count("n", n, 1)
         self.n = n
         self.rank = 0
         # An equation has its label in bit 0 and variable j in bit j + 1. It is filed under its bit length.
@@ -54,11 +55,11 @@ class Parities(EnumerableClass):
     n: int
 
     def __post_init__(self) -> None:
-        check_count("n", self.n, 1)
+        settle_count(self, "n", 1)
 
     @property
     def size(self) -> int:
-        return 2 ** int(self.n)
+        return 2**self.n
 
     @property
     def vc_dimension(self) -> int:

@@ -1,12 +1,13 @@
 """Checked arrays of points and labels, and the limit on enumeration."""
 
-from numbers import Integral
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from paclearn._base.checks import check_count
 from paclearn._base.errors import InputError
+from paclearn.concepts.protocols import Hypothesis, Points
 
 Bits = NDArray[np.bool_]
 Reals = NDArray[np.float64]
@@ -21,16 +22,10 @@ def check_enumerable(count: int, what: str = "hypotheses") -> None:
         raise InputError(f"that would list at least 2^{int(count).bit_length() - 1} {what}; the limit is 2^26")
 
 
-def check_count(name: str, value: Any, least: int = 0) -> None:
-    """Refuse anything but a whole number from `least` up."""
-    if not isinstance(value, Integral) or int(value) < least:
-        raise InputError(f"{name} must be a whole number from {least} up, not {value!r}")
-
-
 def boolean_cube(n: int) -> NDArray[np.int8]:
     """All 2^n points of {0, 1}^n. Variable j of row i is bit j of i."""
-    check_count("n", n)
-    check_enumerable(2 ** min(int(n), 64), "points")
+    n = check_count("n", n)
+    check_enumerable(2 ** min(n, 64), "points")
     numbers = np.arange(2**n, dtype="<u4").view(np.uint8).reshape(-1, 4)
     return np.unpackbits(numbers, axis=1, count=n, bitorder="little").view(np.int8)
 
@@ -53,6 +48,18 @@ def as_labels(labels: ArrayLike, count: int) -> Bits:
     if not ((positive | (array == 0)).all() or (positive | (array == -1)).all()):
         raise InputError(f"labels must be 0 and 1, or -1 and +1, but they include {np.unique(array)[:5].tolist()}")
     return positive
+
+
+def verdicts(hypothesis: Hypothesis, points: Points) -> Bits:
+    """True where the hypothesis says 1."""
+    return as_labels(hypothesis.predict(points), len(points))
+
+
+def as_bit(label: Any) -> int:
+    """One label of a Boolean class."""
+    if np.ndim(label) or label not in (0, 1):
+        raise InputError(f"a label must be 0 or 1, not {label!r}")
+    return int(label)
 
 
 def as_bits(points: ArrayLike, n: int | None = None) -> Bits:

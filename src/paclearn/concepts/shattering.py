@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from paclearn.concepts.protocols import ConceptClass, Hypothesis, Points
-from paclearn.concepts.samples import as_labels, check_enumerable
+from paclearn.concepts.samples import check_enumerable, verdicts
 
 Pattern = tuple[int, ...]
 
@@ -27,38 +27,38 @@ class Shattering:
         return self.missing is None
 
 
-def shatter(concept_class: ConceptClass, points: Points) -> Shattering:
+def shatter(concepts: ConceptClass, points: Points) -> Shattering:
     """Test whether the class gives the points all 2^m labellings, stopping at the first that it does not (VC-1).
 
     Shattered points prove that the VC dimension is at least m. Points that are not prove nothing about others.
     """
     check_enumerable(2 ** len(points), "labellings")
     witnesses: dict[Pattern, Hypothesis] = {}
-    for pattern, member in _explore(concept_class, np.asarray(points)):
+    for pattern, member in _explore(concepts, np.asarray(points)):
         if member is None:
             return Shattering(witnesses, pattern + (0,) * (len(points) - len(pattern)))
         witnesses[pattern] = member
     return Shattering(witnesses, None)
 
 
-def labellings(concept_class: ConceptClass, points: Points) -> dict[Pattern, Hypothesis]:
+def labellings(concepts: ConceptClass, points: Points) -> dict[Pattern, Hypothesis]:
     """Every labelling that the class gives the points, with a member that gives it (VC-2).
 
     The work grows with the number of such labellings, not with 2^m.
     """
-    check_enumerable(2 ** min(len(points), getattr(concept_class, "vc_dimension", 0)), "labellings")
-    return {pattern: member for pattern, member in _explore(concept_class, np.asarray(points)) if member is not None}
+    check_enumerable(2 ** min(len(points), getattr(concepts, "vc_dimension", 0)), "labellings")
+    return {pattern: member for pattern, member in _explore(concepts, np.asarray(points)) if member is not None}
 
 
-def _explore(concept_class: ConceptClass, points: Points) -> Iterator[tuple[Pattern, Hypothesis | None]]:
+def _explore(concepts: ConceptClass, points: Points) -> Iterator[tuple[Pattern, Hypothesis | None]]:
     """Each realised labelling with a member, and with None each shortest beginning that is not realised."""
     stack: list[Pattern] = [()]
     while stack:
         start = stack.pop()
-        member = concept_class.consistent(points[: len(start)], np.array(start, dtype=np.int64))
+        member = concepts.consistent(points[: len(start)], np.array(start, dtype=np.int64))
         if member is None:
             yield start, None
             continue
-        pattern = tuple(as_labels(member.predict(points), len(points)).astype(int).tolist())
+        pattern = tuple(verdicts(member, points).astype(int).tolist())
         yield pattern, member
         stack.extend((*pattern[:i], 1 - pattern[i]) for i in reversed(range(len(start), len(points))))

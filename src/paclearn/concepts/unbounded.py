@@ -7,12 +7,14 @@ from fractions import Fraction
 
 import numpy as np
 
+from paclearn._base.checks import check_count
+from paclearn._base.deadline import Deadline
 from paclearn._base.errors import InputError
 from paclearn.concepts.inequalities import Number
 from paclearn.concepts.linear import as_number
 from paclearn.concepts.protocols import Labels, Points
-from paclearn.concepts.samples import as_indices, as_labels, check_count
-from paclearn.concepts.search import Clock
+from paclearn.concepts.samples import as_indices, as_labels
+from paclearn.concepts.search import check_time
 
 
 @dataclass(frozen=True)
@@ -37,7 +39,7 @@ class Sines:
 
     def shattered_points(self, m: int) -> Points:
         """The fractions 1/10, 1/100, ..., 1/10^m."""
-        check_count("m", m)
+        m = check_count("m", m)
         return np.array([Fraction(1, 10**i) for i in range(1, m + 1)], dtype=object)
 
     def witness(self, labels: Labels) -> Sine:
@@ -50,7 +52,7 @@ class Sines:
         Raises:
             SearchExhausted: After `time_limit` seconds. On most points the search takes exponential time.
         """
-        values, clock = _fractions(points), Clock(time_limit)
+        values, deadline = _fractions(points), Deadline(time_limit)
         examples = list(zip(values, as_labels(labels, len(values)), strict=True))
         if (0, False) in examples:
             return None
@@ -62,7 +64,7 @@ class Sines:
             wrong = [abs(x) for x, label in examples if (frequency * x % 2 <= 1) != label]
             if not wrong:
                 return Sine(frequency)
-            clock.check()
+            check_time(deadline)
             frequency = max(frequency + step, *(math.ceil(frequency * x) / x for x in wrong))
         return None
 

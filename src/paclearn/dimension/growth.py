@@ -1,10 +1,10 @@
 """The growth function of a finite class (VC-2)."""
 
-from numbers import Integral
 from typing import Any
 
-from paclearn._base.errors import InputError
-from paclearn.dimension.systems import Deadline, as_system, column_masks, first_of_equal_rows
+from paclearn._base.checks import check_count
+from paclearn._base.deadline import Deadline
+from paclearn.dimension.systems import as_system, column_masks, first_of_equal_rows
 
 
 def growth_function(matrix: Any, m: int) -> int:
@@ -21,9 +21,7 @@ def growth_function(matrix: Any, m: int) -> int:
 
 def growth_bounds(matrix: Any, m: int, time_limit: float | None = None) -> tuple[int, int]:
     """The lower and upper bounds on `growth_function(matrix, m)` that were proved within `time_limit` seconds."""
-    if not isinstance(m, Integral) or m < 0:
-        raise InputError(f"m must be a whole number of points from 0 up, not {m!r}")
-    deadline = Deadline(time_limit)
+    m, deadline = check_count("m (the number of points)", m), Deadline(time_limit)
     system = as_system(matrix)
     system = system[first_of_equal_rows(system)]
     rows = int(system.shape[0])
@@ -39,7 +37,7 @@ def growth_bounds(matrix: Any, m: int, time_limit: float | None = None) -> tuple
 
     best = 1
     # Each entry: the rows grouped by their labels so far, the next column to try, and the points left to choose.
-    stack = [([everything], 0, int(m))]
+    stack = [([everything], 0, m)]
     while stack:
         if deadline.passed():
             return best, max(best, *(ceiling(cells, more) for cells, _, more in stack))

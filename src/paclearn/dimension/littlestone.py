@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from paclearn.dimension.systems import Deadline, as_system, column_masks, first_of_equal_rows, row_mask
+from paclearn._base.deadline import Deadline
+from paclearn.dimension.systems import as_system, column_masks, first_of_equal_rows, row_mask
 
 
 class LittlestoneCalculator:

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from paclearn.dimension.systems import Deadline, first_of_equal_rows
+from paclearn._base.deadline import Deadline
+from paclearn.dimension.systems import first_of_equal_rows
 
 
 def sparsest_form(system: Any) -> Any:

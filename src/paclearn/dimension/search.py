@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from paclearn._base.deadline import Deadline
 from paclearn.dimension.kernels import Incidence, search_roots, workspace
 from paclearn.dimension.reductions import counting_bound, reduced
-from paclearn.dimension.systems import Deadline
 
 MOST_WORDS = 1 << 23
 """The most 64-bit words that one thread may spend on the bitsets of the columns near one root."""

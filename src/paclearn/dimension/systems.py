@@ -1,16 +1,13 @@
-"""Set systems as the searches take them, and the clock that they run against."""
+"""Set systems as the searches take them."""
 
 import math
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from itertools import pairwise
-from numbers import Real
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from paclearn._base.deadline import Deadline  # noqa: F401
 from paclearn._base.errors import InputError
 
 MOST_MASK_BITS = 1 << 30
@@ -61,27 +58,6 @@ def first_of_equal_rows(system: Any) -> NDArray[np.int64]:
     for row in range(system.shape[0]):
         first.setdefault(content[offsets[row] : offsets[row + 1]], row)
     return np.fromiter(first.values(), dtype=np.int64, count=len(first))
-
-
-class Deadline:
-    """The moment at which a search must stop, `time_limit` seconds from now or never."""
-
-    def __init__(self, time_limit: float | None) -> None:
-        if time_limit is not None and not (isinstance(time_limit, Real) and time_limit >= 0):
-            raise InputError(f"the time limit must be a number of seconds from 0 up, not {time_limit!r}")
-        self._end = math.inf if time_limit is None else time.monotonic() + time_limit
-
-    def passed(self) -> bool:
-        return time.monotonic() >= self._end
-
-    def remaining(self) -> float:
-        return max(0.0, self._end - time.monotonic())
-
-    @contextmanager
-    def paused(self) -> Iterator[None]:
-        start = time.monotonic()
-        yield
-        self._end += time.monotonic() - start
 
 
 def _check_shape(shape: tuple[int, ...]) -> None:

@@ -3,14 +3,14 @@
 import math
 from contextlib import suppress
 from dataclasses import dataclass
-from numbers import Integral
 from typing import Any
 
-from paclearn._base.errors import InputError
+from paclearn._base.checks import check_count
+from paclearn._base.deadline import Deadline
 from paclearn._base.workers import core_count
 from paclearn.dimension.reductions import counting_bound, greedy_witness, sparsest_form
 from paclearn.dimension.search import Search
-from paclearn.dimension.systems import Deadline, as_system
+from paclearn.dimension.systems import as_system
 
 _FIRST_TURN_SECONDS = 0.25
 
@@ -50,8 +50,7 @@ def vc_dimension(boolean_matrix: Any, time_limit: float | None = None, *, thread
         The bounds and a witness. With no rows not even the empty set is shattered, and both bounds are -1.
     """
     deadline = Deadline(time_limit)
-    if threads is not None and not (isinstance(threads, Integral) and threads >= 1):
-        raise InputError(f"threads must be a whole number from 1 up, not {threads!r}")
+    threads = core_count() if threads is None else check_count("threads", threads, 1)
     system = as_system(boolean_matrix)
     if system.shape[0] == 0:
         return VCDimension(-1, -1, ())
@@ -67,7 +66,7 @@ def vc_dimension(boolean_matrix: Any, time_limit: float | None = None, *, thread
         while len(witness) < upper and not deadline.passed():
             size = len(witness) + 1 if rising else upper
             if size not in searches:
-                searches[size] = Search(system, size, threads or core_count(), deadline)
+                searches[size] = Search(system, size, threads, deadline)
             search = searches[size]
             alone = time_limit is None or upper == len(witness) + 1
             search.run(min(math.inf if alone else turn, deadline.remaining()))

@@ -4,11 +4,12 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from paclearn._base.checks import check_count
 from paclearn._base.errors import InputError
+from paclearn.boosting.weak import OracleLearner
 from paclearn.concepts import DNF, Conjunction, Hypothesis
 from paclearn.concepts.protocols import Labels, Points
-from paclearn.concepts.samples import check_count
-from paclearn.hardness.consistency import Decision, Learner, decide_consistency
+from paclearn.hardness.consistency import Decision, decide_consistency
 from paclearn.oracles.examples import Seed
 
 
@@ -17,7 +18,7 @@ def colouring_sample(n: int, edges: Iterable[Sequence[int]]) -> tuple[Points, La
 
     Each is all ones, but for a 0 at its vertex or at the two ends of its edge.
     """
-    check_count("the number of vertices", n, 1)
+    n = check_count("the number of vertices", n, 1)
     edges = list(edges)
     points = np.ones((n + len(edges), n), dtype=np.int8)
     np.fill_diagonal(points[:n], 0)
@@ -52,7 +53,7 @@ def dnf_to_colouring(formula: DNF, n: int) -> tuple[int, ...]:
 
 
 def colour_by_learning(
-    learner: Learner, n: int, edges: Iterable[Sequence[int]], delta: float = 0.05, *, seed: Seed = 0
+    learner: OracleLearner, n: int, edges: Iterable[Sequence[int]], delta: float = 0.05, *, seed: Seed = 0
 ) -> Decision[tuple[int, ...]]:
     """A colour from 0 to 2 for each vertex of a graph, found by a proper learner of 3-term DNF (HARD-1, HARD-2)."""
     found = decide_consistency(learner, *colouring_sample(n, edges), _has_three_terms, delta, seed=seed)

@@ -7,19 +7,18 @@ from typing import Any, Generic, TypeVar
 
 import numpy as np
 
+from paclearn._base.checks import check_count, check_delta, settle_count
 from paclearn._base.errors import InputError
 from paclearn.boosting.filters import MeteredOracle
-from paclearn.boosting.weak import unwrapped
+from paclearn.boosting.weak import OracleLearner
 from paclearn.bounds import sauer
-from paclearn.bounds._checks import check_delta
-from paclearn.concepts import Disjunction, EnumerableClass, Hypothesis, Oracle, count_errors
+from paclearn.concepts import Disjunction, EnumerableClass, Hypothesis, count_errors
+from paclearn.concepts.learned import unwrapped
 from paclearn.concepts.protocols import Labels, Points
-from paclearn.concepts.samples import check_count
 from paclearn.oracles import TableOracle
 from paclearn.oracles.examples import Seed
 
 Witness = TypeVar("Witness")
-Learner = Callable[[Oracle, float, float], Any]
 
 MAX_DRAWS = 10**7
 
@@ -41,7 +40,7 @@ class Decision(Generic[Witness]):
 
 
 def decide_consistency(
-    learner: Learner,
+    learner: OracleLearner,
     points: Points,
     labels: Labels,
     is_member: Callable[[Hypothesis], bool],
@@ -64,7 +63,7 @@ def decide_consistency(
         seed: Fixes the draws.
     """
     sample, delta = TableOracle(points, labels, seed), check_delta(delta)
-    check_count("max_draws", max_draws, 1)
+    max_draws = check_count("max_draws", max_draws, 1)
     try:
         hypothesis = unwrapped(learner(MeteredOracle(sample, max_draws), 1 / (2 * len(sample.labels)), delta))
     except InputError as error:
@@ -84,8 +83,8 @@ class SparseDisjunctions(EnumerableClass):
     k: int
 
     def __post_init__(self) -> None:
-        check_count("n", self.n, 1)
-        check_count("k", self.k)
+        settle_count(self, "n", 1)
+        settle_count(self, "k")
 
     @property
     def size(self) -> int:
@@ -117,7 +116,7 @@ def set_cover_sample(
 
 
 def cover_by_learning(
-    learner: Learner,
+    learner: OracleLearner,
     sets: Sequence[Collection[Hashable]],
     k: int,
     delta: float = 0.05,
@@ -126,7 +125,7 @@ def cover_by_learning(
     seed: Seed = 0,
 ) -> Decision[tuple[int, ...]]:
     """The positions of at most k sets that make a cover, from a proper learner of `SparseDisjunctions` (HARD-1)."""
-    check_count("k", k)
+    k = check_count("k", k)
     points, labels = set_cover_sample(sets, elements)
     if not len(labels):
         return Decision(())

@@ -9,13 +9,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from paclearn._base.checks import check_count
 from paclearn._base.errors import InputError
-from paclearn.boosting.weak import verdicts
-from paclearn.bounds._checks import check_count
+from paclearn.boosting.weak import OracleLearner
 from paclearn.concepts import Hypothesis
 from paclearn.concepts.protocols import Labels, Points
-from paclearn.concepts.samples import as_bits
-from paclearn.hardness.consistency import Learner
+from paclearn.concepts.samples import as_bits, verdicts
 from paclearn.oracles.examples import Seed
 
 MAX_BITS = 1024
@@ -117,7 +116,7 @@ class Inverter:
         return [guess % self.modulus if pow(guess, 3, self.modulus) == cube else None for guess, cube in pairs]
 
 
-def learn_to_invert(learner: Learner, modulus: int, *, seed: Seed = 0) -> Inverter:
+def learn_to_invert(learner: OracleLearner, modulus: int, *, seed: Seed = 0) -> Inverter:
     """Learn each of the n bits of the cube root, with epsilon = delta = 1 / (4n), knowing only the modulus (HARD-4).
 
     Guarantee: given a PAC learner for these concepts, the result inverts a random unit with probability at least 9/16.

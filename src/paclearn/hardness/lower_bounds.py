@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from paclearn.bounds._checks import check_count, check_fraction, check_range
+from paclearn._base.checks import check_count, check_fraction, check_range
 from paclearn.concepts import BatchLearner, Labelling, boolean_cube
 from paclearn.concepts.samples import as_labels, check_enumerable
 from paclearn.oracles import ExampleOracle, FiniteDistribution

@@ -8,14 +8,13 @@ import math
 
 import numpy as np
 
+from paclearn._base.checks import check_count, check_delta, check_fraction
 from paclearn._base.errors import InputError
-from paclearn.boosting.weak import verdicts
-from paclearn.bounds._checks import check_delta, check_fraction
-from paclearn.bounds._numerics import as_upper
+from paclearn.boosting.weak import OracleLearner
+from paclearn.bounds.numerics import as_upper
 from paclearn.concepts import Hypothesis
 from paclearn.concepts.protocols import Labels, Points
-from paclearn.concepts.samples import as_bits, check_count
-from paclearn.hardness.consistency import Learner
+from paclearn.concepts.samples import as_bits, verdicts
 from paclearn.oracles import ProductDistribution
 from paclearn.oracles.examples import Seed
 
@@ -60,7 +59,7 @@ class BlackBox:
 
     def draw(self, count: int, /) -> tuple[Points, Labels]:
         """That many uniform points, and the function's values there."""
-        check_count("the number of examples", count)
+        count = check_count("the number of examples", count)
         self._afford(count)
         points = self._uniform.sample(count, self._rng)
         return points, self.label(points)
@@ -78,7 +77,7 @@ class BlackBox:
 
 
 def distinguish(
-    learner: Learner,
+    learner: OracleLearner,
     function: Hypothesis,
     n: int,
     epsilon: float = 0.1,
@@ -102,7 +101,7 @@ def distinguish(
         max_draws: The most values that it may see.
         seed: Fixes the points.
     """
-    check_count("max_draws", max_draws)
+    max_draws = check_count("max_draws", max_draws)
     epsilon, delta, rng = check_fraction("epsilon", epsilon), check_delta(delta), np.random.default_rng(seed)
     box = BlackBox(function, n, max_draws, rng)
     challenge, answer = BlackBox(function, n, 1, rng).draw(1)
@@ -116,6 +115,4 @@ def distinguish(
 
 def random_acceptance(n: int, draws: int) -> float:
     """1/2 + draws / 2^(n + 1): the most that `distinguish` accepts a random function (HARD-3)."""
-    check_count("n", n, 1)
-    check_count("draws", draws)
-    return as_upper(0.5 + math.ldexp(draws, -int(n) - 1))
+    return as_upper(0.5 + math.ldexp(check_count("draws", draws), -check_count("n", n, 1) - 1))

@@ -5,29 +5,26 @@ from collections.abc import Callable
 from fractions import Fraction
 
 import numpy as np
-from numpy.typing import NDArray
 
+from paclearn._base.checks import check_count, check_positive
 from paclearn._base.errors import InputError
-from paclearn.boosting.weak import verdicts
-from paclearn.bounds._checks import check_count, check_positive
 from paclearn.concepts import FiniteClass, Hypothesis, Parities, boolean_cube
 from paclearn.concepts.protocols import Points
+from paclearn.concepts.samples import Reals, verdicts
 from paclearn.noise.parities import walsh_hadamard
 from paclearn.oracles.queries import CountedQueries, Query, evaluate
 
-Reals = NDArray[np.float64]
 
-
-def queries_lower(concepts: int, tolerance: float, gamma: float) -> int:
+def queries_lower(n_concepts: int, tolerance: float, gamma: float) -> int:
     """The fewest queries with which a deterministic learner reaches error 1/2 - gamma on uncorrelated concepts (SQ-6).
 
     Args:
-        concepts: How many concepts there are, every two of which agree on exactly half of the distribution.
+        n_concepts: How many concepts there are, every two of which agree on exactly half of the distribution.
         tolerance: The finest tolerance that the learner asks for.
         gamma: Its edge over guessing.
     """
     tau, edge = Fraction(check_positive("tolerance", tolerance)), Fraction(check_positive("gamma", gamma))
-    count = check_count("the number of concepts", concepts, 1, math.inf)
+    count = check_count("the number of concepts", n_concepts, 1, math.inf)
     return max(0, math.ceil(4 * tau**2 * (count - 1 / (4 * edge**2))))
 
 

@@ -21,16 +21,9 @@ from paclearn.noise.parities import (
     learn_parity,
     noisy_parity_rows,
 )
-from paclearn.noise.simulation import (
-    NoisePlan,
-    SQLearner,
-    learn_by_queries,
-    learn_from_noisy_sample,
-    learn_through_noise,
-    noise_plan,
-)
+from paclearn.noise.simulation import SQLearner, learn_by_queries
 from paclearn.noise.sq_learners import SQConjunctionLearner, SQDecisionListLearner, SQDisjunctionLearner
-from paclearn.oracles.queries import query_sample_size
+from paclearn.noise.unknown_rate import NoisePlan, learn_from_noisy_sample, learn_through_noise, noise_plan
 
 __all__ = [
     "NoisePlan",
@@ -57,5 +50,4 @@ __all__ = [
     "noisy_parity_rows",
     "noisy_rows",
     "noisy_rows_lower",
-    "query_sample_size",
 ]

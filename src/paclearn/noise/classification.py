@@ -1,21 +1,34 @@
 """Random classification noise: what it does to errors, and what it costs in examples (NOISE-1 to NOISE-3)."""
 
 import math
+from dataclasses import replace
 
+from paclearn._base.checks import check_delta, check_fraction, check_noise_rate, check_range
 from paclearn._base.errors import InputError
-from paclearn.bounds import Guarantee, agnostic_rows
-from paclearn.bounds._checks import check_delta, check_fraction, check_range
-from paclearn.bounds._numerics import MARGIN
-from paclearn.concepts import EnumerableClass, Hypothesis, Oracle
+from paclearn.bounds import Guarantee, agnostic_rows, binomial_lower
+from paclearn.bounds.numerics import MARGIN
+from paclearn.concepts import EnumerableClass, Oracle, count_errors
+from paclearn.concepts.learned import Learned
 from paclearn.concepts.samples import check_enumerable
-from paclearn.oracles.noisy import check_noise_rate
-from paclearn.pac.learned import Learned, draw_sample, sampling_condition
+from paclearn.pac.learned import draw_sample, sampling_condition
 
 TARGET_IN_CLASS = "the target belongs to the learner's class"
+_FALSE_ALARM = 1e-6
 
 
 def flip_condition(max_rate: float) -> str:
     return f"each label is flipped independently, at one rate of at most {max_rate:g}; the error is on clean labels"
+
+
+def unless_refuted(guarantee: Guarantee, errors: int, size: int, allowed: float) -> Guarantee:
+    """The guarantee; or none, if the result disagrees with far more examples than its conditions allow."""
+    if binomial_lower(errors, size, _FALSE_ALARM) <= allowed:
+        return guarantee
+    reason = (
+        f"the result disagrees with {errors / size:.3f} of the labels where the conditions allow {allowed:.3f}; "
+        "there is more noise than was stated, or the learner cannot express the target"
+    )
+    return replace(guarantee, bound=None, conditions=(reason,))
 
 
 def noisy_disagreement(error: float, rate: float) -> float:
@@ -57,15 +70,18 @@ def minimise_disagreement(
     """The member of a finite class that disagrees least with noisy examples (NOISE-2).
 
     Guarantee: if the class holds the target and the noise rate is at most `max_rate`, then with probability 1 - delta
-    the error on clean labels is at most epsilon. The search tries every member.
+    the error on clean labels is at most epsilon. The search tries every member. If the examples refute the
+    conditions, there is no bound.
     """
     size = noisy_rows(concepts.log_size, epsilon, delta, max_rate)
     conditions = (sampling_condition(oracle), TARGET_IN_CLASS, flip_condition(max_rate))
     guarantee = Guarantee("NOISE-2", "error", epsilon, conditions, delta=delta)
-    return Learned(least_wrong(concepts, oracle, size), guarantee, size)
+    return least_wrong(concepts, oracle, size, guarantee, max_rate)
 
 
-def least_wrong(concepts: EnumerableClass, oracle: Oracle, size: int) -> Hypothesis:
+def least_wrong(concepts: EnumerableClass, oracle: Oracle, size: int, guarantee: Guarantee, rate: float) -> Learned:
     """Empirical risk minimisation on fresh examples, refused before any is drawn if it is out of reach."""
     check_enumerable(2 ** min(64, math.floor(concepts.log_size / math.log(2))))
-    return concepts.erm(*draw_sample(oracle, size))
+    points, labels = draw_sample(oracle, size)
+    best = concepts.erm(points, labels)
+    return Learned(best, unless_refuted(guarantee, count_errors(best, points, labels), size, rate), size)

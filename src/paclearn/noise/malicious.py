@@ -1,13 +1,13 @@
 """Malicious noise: how much defeats every learner, and how much a finite class tolerates (NOISE-4, NOISE-5)."""
 
+from paclearn._base.checks import check_count, check_delta, check_fraction, check_noise_rate
 from paclearn._base.errors import InputError
 from paclearn.bounds import Guarantee, consistent_rows
-from paclearn.bounds._checks import check_count, check_delta, check_fraction
-from paclearn.bounds._numerics import as_upper
+from paclearn.bounds.numerics import as_upper
 from paclearn.concepts import EnumerableClass, Oracle
+from paclearn.concepts.learned import Learned
 from paclearn.noise.classification import TARGET_IN_CLASS, least_wrong
-from paclearn.oracles.noisy import check_noise_rate
-from paclearn.pac.learned import Learned, sampling_condition
+from paclearn.pac.learned import sampling_condition
 
 
 def malicious_rate_limit(epsilon: float) -> float:
@@ -31,10 +31,11 @@ def learn_despite_malice(concepts: EnumerableClass, oracle: Oracle, epsilon: flo
     """The member of a finite class that disagrees least with examples of which some are forged (NOISE-5).
 
     Guarantee: if the class holds the target and the malicious rate is at most epsilon / 4, then with probability
-    1 - delta the error on clean examples is at most epsilon, whatever the adversary does.
+    1 - delta the error on clean examples is at most epsilon, whatever the adversary does. If the examples refute the
+    conditions, there is no bound.
     """
     size = malicious_rows(concepts.log_size, epsilon, delta)
     malice = f"an adversary supplies each example with probability at most {epsilon / 4:g}; the error is on clean ones"
     conditions = (sampling_condition(oracle), TARGET_IN_CLASS, malice)
     guarantee = Guarantee("NOISE-5", "error", epsilon, conditions, delta=delta)
-    return Learned(least_wrong(concepts, oracle, size), guarantee, size)
+    return least_wrong(concepts, oracle, size, guarantee, epsilon / 4)

@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from paclearn._base.checks import check_count
 from paclearn._base.errors import InputError
 from paclearn.bounds import Guarantee
-from paclearn.concepts import Oracle, Parities, Parity, ParityBasis
+from paclearn.concepts import Oracle, Parities, Parity, count_errors
+from paclearn.concepts.parities import ParityBasis
 from paclearn.concepts.protocols import Labels, Points
-from paclearn.concepts.samples import as_bits, as_labels, check_count, check_enumerable
-from paclearn.noise.classification import flip_condition, noisy_rows
-from paclearn.online.labels import as_bit
+from paclearn.concepts.samples import as_bit, as_bits, as_labels, check_enumerable
+from paclearn.noise.classification import flip_condition, noisy_rows, unless_refuted
 from paclearn.pac import ConsistentLearner, Learned
 from paclearn.pac.learned import draw_sample
 
@@ -32,8 +33,7 @@ def learn_parity(n: int, oracle: Oracle, epsilon: float, delta: float = 0.05) ->
 
 def full_rank_probability(n: int, m: int) -> float:
     """The chance that m uniform examples determine a parity of n variables (SQ-5)."""
-    check_count("n", n)
-    check_count("m", m)
+    n, m = check_count("n", n), check_count("m", m)
     # A factor more than 64 places from the last is 1 to the precision of a float.
     return 0.0 if m < n else math.prod(1 - 2.0 ** (i - m) for i in range(max(0, n - 64), n))
 
@@ -109,12 +109,15 @@ def learn_noisy_parity(n: int, oracle: Oracle, delta: float = 0.05, *, max_rate:
     """Recover a parity of at most 26 variables from uniform points with noisy labels (SQ-7).
 
     Guarantee: with probability 1 - delta it is the target. Few examples are needed, but time and memory grow as 2^n.
-    No polynomial-time learner is known, and cryptosystems assume that there is none.
+    No polynomial-time learner is known, and cryptosystems assume that there is none. If no parity comes near
+    the labels, there is no bound.
     """
     check_enumerable(Parities(n).size, "parities")
     size = noisy_parity_rows(n, delta, max_rate)
     points, labels = draw_sample(oracle, size)
     conditions = ("the points are independent and uniform", "the target is a parity", flip_condition(max_rate))
-    return Learned(
-        closest_parity(as_bits(points, n), labels), Guarantee("SQ-7", "error", 0.0, conditions, delta=delta), size
+    parity, guarantee = (
+        closest_parity(as_bits(points, n), labels),
+        Guarantee("SQ-7", "error", 0.0, conditions, delta=delta),
     )
+    return Learned(parity, unless_refuted(guarantee, count_errors(parity, points, labels), size, max_rate), size)

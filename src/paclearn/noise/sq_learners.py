@@ -5,10 +5,10 @@ from functools import partial
 
 import numpy as np
 
-from paclearn.bounds._checks import check_fraction
+from paclearn._base.checks import check_fraction, settle_count
 from paclearn.concepts import Conjunction, DecisionList, Disjunction
 from paclearn.concepts.protocols import Labels, Points
-from paclearn.concepts.samples import Bits, as_bits, check_count
+from paclearn.concepts.samples import Bits, as_bits
 from paclearn.oracles.queries import QueryBudget, QueryOracle
 
 
@@ -17,7 +17,7 @@ class _OnCube:
     n: int
 
     def __post_init__(self) -> None:
-        check_count("n", self.n, 1)
+        settle_count(self, "n", 1)
 
 
 @dataclass(frozen=True)

@@ -5,16 +5,15 @@ from paclearn.oracles.examples import ExampleOracle, TableOracle
 from paclearn.oracles.noisy import Impersonator, MaliciousOracle, NoisyOracle, flip_labels
 from paclearn.oracles.queries import (
     BudgetExceeded,
-    CountedQueries,
     ExactQueries,
     QueryBudget,
     QueryOracle,
     SampledQueries,
+    query_rows,
 )
 
 __all__ = [
     "BudgetExceeded",
-    "CountedQueries",
     "Distribution",
     "ExactQueries",
     "ExampleOracle",
@@ -29,4 +28,5 @@ __all__ = [
     "TableOracle",
     "UniformBox",
     "flip_labels",
+    "query_rows",
 ]

@@ -5,10 +5,12 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from paclearn._base.checks import check_count
 from paclearn._base.errors import InputError
 from paclearn.concepts import Box, Conjunction, Constant, Disjunction, Hypothesis, IntervalUnion, Parity, boolean_cube
+from paclearn.concepts.learned import unwrapped
 from paclearn.concepts.protocols import Points
-from paclearn.concepts.samples import as_labels, as_numbers, check_count
+from paclearn.concepts.samples import as_numbers, verdicts
 
 
 class Distribution(Protocol):
@@ -40,7 +42,7 @@ class FiniteDistribution:
 
     def error(self, hypothesis: Hypothesis, target: Hypothesis) -> float:
         """The mass of the points on which the two differ."""
-        first, second = (as_labels(rule.predict(self.points), len(self.points)) for rule in (hypothesis, target))
+        first, second = (verdicts(rule, self.points) for rule in (hypothesis, target))
         return min(1.0, float(self.weights[first != second].sum()))
 
 
@@ -53,7 +55,7 @@ class ProductDistribution:
     """
 
     def __init__(self, n: int, p: ArrayLike = 0.5) -> None:
-        check_count("n", n, 1)
+        n = check_count("n", n, 1)
         chances = as_numbers(p, "p").astype(float)
         if chances.shape not in ((), (n,)) or not ((chances >= 0) & (chances <= 1)).all():
             raise InputError(f"p must be a probability from 0 to 1, or {n} of them")
@@ -73,6 +75,7 @@ class ProductDistribution:
 
         It has a closed form for two conjunctions, disjunctions or parities. Otherwise the whole cube is listed.
         """
+        hypothesis, target = unwrapped(hypothesis), unwrapped(target)
         if isinstance(hypothesis, Parity) and isinstance(target, Parity):
             odd = list({*hypothesis.variables} ^ {*target.variables})
             return float(1 - np.prod(1 - 2 * self.p[odd])) / 2
@@ -106,6 +109,7 @@ class UniformBox:
 
     def error(self, hypothesis: Hypothesis, target: Hypothesis) -> float:
         """The share of the volume on which two boxes differ or, on a line, two unions of intervals."""
+        hypothesis, target = unwrapped(hypothesis), unwrapped(target)
         if isinstance(hypothesis, Box) and isinstance(target, Box):
             both = Box(
                 np.maximum(hypothesis.low, target.low).tolist(), np.minimum(hypothesis.high, target.high).tolist()

@@ -4,10 +4,12 @@ from typing import Any
 
 import numpy as np
 
+from paclearn._base.checks import check_count
 from paclearn._base.errors import InputError
 from paclearn.concepts import Hypothesis, count_errors
+from paclearn.concepts.learned import unwrapped
 from paclearn.concepts.protocols import Labels, Points
-from paclearn.concepts.samples import as_labels, check_count
+from paclearn.concepts.samples import as_labels
 from paclearn.oracles.distributions import Distribution
 
 Seed = int | np.random.Generator
@@ -28,7 +30,7 @@ class ExampleOracle:
 
     def draw(self, count: int, /) -> tuple[Points, Labels]:
         """That many fresh points, and their labels as 0 and 1."""
-        check_count("the number of examples", count)
+        count = check_count("the number of examples", count)
         points = self.distribution.sample(count, self._rng)
         labels = as_labels(self.target.predict(points) if count else [], count)
         self.draws += count
@@ -38,7 +40,7 @@ class ExampleOracle:
         """The exact error of a hypothesis, where the distribution can work it out."""
         if not hasattr(self.distribution, "error"):
             raise InputError("this distribution has no `error` method; count errors on fresh draws instead")
-        return float(self.distribution.error(hypothesis, self.target))
+        return float(self.distribution.error(unwrapped(hypothesis), unwrapped(self.target)))
 
 
 class TableOracle:
@@ -78,7 +80,7 @@ class TableOracle:
 
     def draw(self, count: int, /) -> tuple[Points, Labels]:
         """That many rows, and their labels as 0 and 1."""
-        check_count("the number of examples", count)
+        count = check_count("the number of examples", count)
         if self._order is None:
             rows = self._rng.integers(len(self.points), size=count)
         elif len(rows := self._order[self.draws : self.draws + count]) < count:

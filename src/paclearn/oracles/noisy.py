@@ -1,11 +1,11 @@
 """Oracles that spoil another oracle's examples: by flipping labels (NOISE-1) or with malice (NOISE-4, NOISE-5)."""
 
 from collections.abc import Callable
-from numbers import Real
 from typing import Any
 
 import numpy as np
 
+from paclearn._base.checks import check_noise_rate
 from paclearn._base.errors import InputError
 from paclearn.concepts.protocols import Hypothesis, Labels, Oracle, Points
 from paclearn.concepts.samples import as_labels
@@ -14,13 +14,6 @@ from paclearn.oracles.examples import Seed
 
 NoiseAdversary = Callable[[Points, Labels, np.random.Generator], tuple[Points, Labels]]
 """Given the clean examples that have fallen into its hands, it returns as many of its own choosing."""
-
-
-def check_noise_rate(rate: float, name: str = "the noise rate") -> float:
-    """A number from 0 up to 1/2, at which labels would say nothing."""
-    if not (isinstance(rate, Real) and 0 <= float(rate) < 0.5):
-        raise InputError(f"{name} must be at least 0 and below 1/2, not {rate!r}; write 20% as 0.2")
-    return float(rate)
 
 
 class _Spoiled:

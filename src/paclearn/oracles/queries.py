@@ -9,13 +9,12 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from paclearn._base.checks import check_count, check_delta, check_noise_rate, check_positive, settle_count
 from paclearn._base.errors import InputError
 from paclearn.bounds import delta_share, hoeffding_rows
-from paclearn.bounds._checks import check_count, check_delta, check_positive
 from paclearn.concepts.protocols import Hypothesis, Labels, Oracle, Points
-from paclearn.concepts.samples import as_labels
+from paclearn.concepts.samples import as_labels, verdicts
 from paclearn.oracles.distributions import FiniteDistribution
-from paclearn.oracles.noisy import check_noise_rate
 
 Query = Callable[[Points, Labels], NDArray[Any]]
 """Predicates on examples: from m points and labels to m truth values, or to an (m, k) matrix for k predicates."""
@@ -47,7 +46,7 @@ class QueryBudget:
     tolerance: float
 
     def __post_init__(self) -> None:
-        check_count("the number of queries", self.queries, 1)
+        settle_count(self, "queries", 1)
         check_positive("the tolerance", self.tolerance)
 
 
@@ -110,7 +109,7 @@ class ExactQueries(CountedQueries):
         if not isinstance(distribution, FiniteDistribution):
             raise InputError("exact answers need a FiniteDistribution; for any other, use SampledQueries")
         self._points, self._weights = distribution.points, distribution.weights
-        self._labels = as_labels(target.predict(self._points), len(self._points)).astype(np.int64)
+        self._labels = verdicts(target, self._points).astype(np.int64)
         self._rounding = rounding
 
     def answer(self, query: Query, tolerance: float) -> NDArray[np.float64]:
@@ -161,7 +160,7 @@ class SampledQueries(CountedQueries):
             queries, delta = self.budget.queries, self._delta
         else:
             queries, delta = len(total), delta_share(self._delta, self.batches + 1)
-        size = query_sample_size(queries, tolerance - self._bias, delta, self._noise_rate)
+        size = query_rows(queries, tolerance - self._bias, delta, self._noise_rate)
         if size > MAX_EXAMPLES_PER_QUERY:
             raise InputError(
                 f"tolerance {tolerance:g} needs {size:,} examples and the limit is {MAX_EXAMPLES_PER_QUERY:,}; "
@@ -177,7 +176,7 @@ class SampledQueries(CountedQueries):
         return self._oracle.draw(count)
 
 
-def query_sample_size(queries: int, tolerance: float, delta: float, noise_rate: float = 0.0) -> int:
+def query_rows(queries: int, tolerance: float, delta: float, noise_rate: float = 0.0) -> int:
     """Examples for each query so that, with probability 1 - delta, all answers are within tolerance (SQ-1, SQ-2)."""
     share = math.log(check_delta(delta)) - math.log(check_count("the number of queries", queries, 1))
     return hoeffding_rows(tolerance, width=1 / (1 - 2 * check_noise_rate(noise_rate)), log_delta=share)

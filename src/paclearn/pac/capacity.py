@@ -15,12 +15,12 @@ class Capacity:
     dimension: int | None
 
     @classmethod
-    def of(cls, concept_class: object) -> "Capacity":
+    def of(cls, concepts: object) -> "Capacity":
         """Read from the attributes `log_size` or `size`, and `vc_dimension`. Upper bounds will do."""
-        log_size = getattr(concept_class, "log_size", None)
-        if log_size is None and (size := getattr(concept_class, "size", None)) is not None:
+        log_size = getattr(concepts, "log_size", None)
+        if log_size is None and (size := getattr(concepts, "size", None)) is not None:
             log_size = math.log(size)
-        dimension = getattr(concept_class, "vc_dimension", None)
+        dimension = getattr(concepts, "vc_dimension", None)
         if dimension == math.inf:
             raise InputError("a class of infinite VC dimension is not PAC learnable (VC-12); try MDLLearner")
         if log_size is None and dimension is None:

@@ -1,12 +1,13 @@
 """Prefix codes, which turn lengths in bits into a prior (MDL-1). A string of bits is a `str` of 0s and 1s."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from itertools import pairwise
 
+from paclearn._base.checks import check_count
 from paclearn._base.errors import InputError
-from paclearn.concepts.samples import check_count
 
 
 class Truncated(InputError):
@@ -15,10 +16,8 @@ class Truncated(InputError):
 
 def kraft_sum(lengths: Iterable[int]) -> Fraction:
     """The exact sum of 2^-length. It is at most 1 just when a prefix code has these lengths (MDL-1)."""
-    counts = Counter(lengths)
-    for length in counts:
-        check_count("a length", length)
-    return sum((Fraction(count, 2 ** int(length)) for length, count in counts.items()), Fraction(0))
+    counts = Counter(check_count("a length", length) for length in lengths)
+    return sum((Fraction(count, 2**length) for length, count in counts.items()), Fraction(0))
 
 
 def is_prefix_free(codewords: Iterable[str]) -> bool:
@@ -35,15 +34,15 @@ def prefix_code(lengths: Sequence[int]) -> list[str]:
     value = previous = 0
     for i in sorted(range(len(lengths)), key=lengths.__getitem__):
         value <<= int(lengths[i]) - previous
-        words[i] = _binary(value, lengths[i])
+        words[i] = _binary(value, int(lengths[i]))
         value, previous = value + 1, int(lengths[i])
     return words
 
 
 def elias_gamma(number: int) -> str:
     """Elias's codeword for a number from 1 up, of 2⌊lg number⌋ + 1 bits (MDL-1)."""
-    check_count("a number in the gamma code", number, 1)
-    return _binary(number, 2 * int(number).bit_length() - 1)
+    number = check_count("a number in the gamma code", number, 1, math.inf)
+    return _binary(number, 2 * number.bit_length() - 1)
 
 
 class BitWriter:
@@ -75,10 +74,10 @@ class BitWriter:
     def bounded(self, number: int, count: int) -> None:
         """Write one of 0 to count - 1 in ⌊lg count⌋ bits or one more, wasting no codeword."""
         width, short = _truncation(count)
-        check_count("the number to write", number)
+        number = check_count("the number to write", number, most=math.inf)
         if number >= count:
             raise InputError(f"the number to write must be below {count}, not {number}")
-        self._fields.append(_binary(number, width) if number < short else _binary(int(number) + short, width + 1))
+        self._fields.append(_binary(number, width) if number < short else _binary(number + short, width + 1))
 
 
 class BitReader:
@@ -128,9 +127,9 @@ def _binary(number: int, width: int) -> str:
 
 def _truncation(count: int) -> tuple[int, int]:
     """The length of the shorter words of the truncated binary code, and how many there are."""
-    check_count("the number of choices", count, 1)
-    width = int(count).bit_length() - 1
-    return width, (2 << width) - int(count)
+    count = check_count("the number of choices", count, 1, math.inf)
+    width = count.bit_length() - 1
+    return width, (2 << width) - count
 
 
 def _checked(bits: str) -> str:

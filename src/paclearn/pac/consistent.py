@@ -5,21 +5,22 @@ import math
 import numpy as np
 
 from paclearn import bounds
+from paclearn._base.checks import check_count, check_delta, check_fraction
 from paclearn.bounds import Guarantee
-from paclearn.bounds._checks import check_delta, check_fraction
 from paclearn.concepts import Boxes, ConceptClass, Disjunction, Disjunctions, Hypothesis, Oracle, count_errors
+from paclearn.concepts.learned import Learned
 from paclearn.concepts.protocols import Labels, Points
-from paclearn.concepts.samples import as_bits, as_labels, check_count
+from paclearn.concepts.samples import as_bits, as_labels
 from paclearn.pac.capacity import Capacity
 from paclearn.pac.greedy_cover import greedy_set_cover
-from paclearn.pac.learned import FIXED_CLASS, INDEPENDENT, AssumptionFailed, Learned, draw_sample, sampling_condition
+from paclearn.pac.learned import FIXED_CLASS, INDEPENDENT, AssumptionFailed, draw_sample, sampling_condition
 
 _IS_BOX = "the labels come from a box"
 
 
 def tightest_fit_rows(n: int, epsilon: float, delta: float) -> int:
     """(2n / epsilon) ln(2n / delta): enough examples for the tightest conjunction (PAC-2) or box (PAC-3)."""
-    check_count("n", n, 1)
+    n = check_count("n", n, 1)
     return bounds.consistent_rows(math.log(2 * n), check_fraction("epsilon", epsilon) / (2 * n), delta)
 
 
@@ -30,14 +31,14 @@ class ConsistentLearner:
     class, double sampling (VC-4) for a finite VC dimension, or PAC-3 for boxes.
 
     Args:
-        concept_class: Anything with `consistent`, and a `size`, `log_size` or `vc_dimension`.
+        concepts: Anything with `consistent`, and a `size`, `log_size` or `vc_dimension`.
     """
 
-    def __init__(self, concept_class: ConceptClass) -> None:
-        self.concept_class = concept_class
-        self._capacity = Capacity.of(concept_class)
+    def __init__(self, concepts: ConceptClass) -> None:
+        self.concepts = concepts
+        self._capacity = Capacity.of(concepts)
         # PAC-3 is about the smallest box, which a subclass need not return.
-        self._box_axes = concept_class.n if type(concept_class) is Boxes else None
+        self._box_axes = concepts.n if type(concepts) is Boxes else None
 
     def rows(self, epsilon: float, delta: float) -> int:
         """How many examples a call draws."""
@@ -70,7 +71,7 @@ class ConsistentLearner:
         return min(general, (tightest_fit_rows(self._box_axes, epsilon, delta), "PAC-3")) if self._box_axes else general
 
     def _find(self, points: Points, labels: Labels) -> Hypothesis:
-        hypothesis = self.concept_class.consistent(points, labels)
+        hypothesis = self.concepts.consistent(points, labels)
         if hypothesis is None:
             raise AssumptionFailed(f"no member of the class fits these {len(points):,} examples; try AgnosticLearner")
         if errors := count_errors(hypothesis, points, labels):
@@ -85,9 +86,7 @@ class SparseDisjunctionLearner:
     """
 
     def __init__(self, n: int, k: int) -> None:
-        check_count("n", n, 1)
-        check_count("k", k, 1)
-        self.n, self.k = n, k
+        self.n, self.k = check_count("n", n, 1), check_count("k", k, 1)
 
     def rows(self, epsilon: float, delta: float) -> int:
         """How many examples a call draws: the least number that pays for the hypotheses it allows."""

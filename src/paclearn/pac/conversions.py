@@ -8,18 +8,19 @@ from dataclasses import dataclass
 import numpy as np
 
 from paclearn import bounds
+from paclearn._base.checks import check_count, check_delta, check_fraction
 from paclearn._base.errors import InputError
 from paclearn.bounds import Guarantee
-from paclearn.bounds._checks import check_count, check_delta, check_fraction
 from paclearn.concepts import OnlineLearner, Oracle, SearchExhausted, count_errors
+from paclearn.concepts.learned import Learned
 from paclearn.concepts.protocols import Labels, Points
 from paclearn.concepts.samples import as_labels
-from paclearn.pac.learned import INDEPENDENT, AssumptionFailed, Learned, draw_sample, sampling_condition
+from paclearn.pac.learned import INDEPENDENT, AssumptionFailed, draw_sample, sampling_condition
 
 _DETERMINISTIC = "the online learner's predictions depend on its state alone"
 
 
-def halving_mistakes(d: int, domain_size: int) -> int:
+def halving_bound(d: int, domain_size: int) -> int:
     """⌊lg Φ_d(N)⌋: Halving's mistake bound for any class of VC dimension d on N points (PAC-5)."""
     return bounds.sauer(d, domain_size).bit_length() - 1
 

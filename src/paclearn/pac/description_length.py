@@ -8,16 +8,17 @@ from typing import Any
 import numpy as np
 
 from paclearn import bounds
+from paclearn._base.checks import check_count, check_delta, check_positive, check_range
 from paclearn._base.errors import InputError
 from paclearn.bounds import Guarantee
-from paclearn.bounds._checks import check_count, check_delta, check_positive, check_range
 from paclearn.concepts import Hypothesis, Oracle, SearchExhausted, count_errors
+from paclearn.concepts.learned import Learned
 from paclearn.concepts.protocols import Labels, Points
 from paclearn.concepts.samples import ENUMERATION_LIMIT, as_labels
 from paclearn.pac.agnostic import fewest_errors
 from paclearn.pac.capacity import Capacity
 from paclearn.pac.languages import Language
-from paclearn.pac.learned import INDEPENDENT, AssumptionFailed, Learned, draw_sample, sampling_condition
+from paclearn.pac.learned import INDEPENDENT, AssumptionFailed, draw_sample, sampling_condition
 
 _FIXED_PRIOR = "the candidates and their prior were chosen before the examples were seen"
 _ROUNDING = 1e-12  # What a prior's sum may exceed 1 by; the bounds round outward by more than this.
@@ -151,8 +152,8 @@ def minimise_structural_risk(
     levels = [math.log(check_delta(delta)) + math.log(check_positive("a weight", weight)) for weight in weights]
     if not 0 < len(classes) == len(weights) or math.fsum(weights) > 1 + _ROUNDING:
         raise InputError("need at least one class, and a weight for each, with a sum of at most 1")
-    capacities = [Capacity.of(concept_class) for concept_class in classes]
-    minima = [fewest_errors(concept_class, points, labels, time_limit) for concept_class in classes]
+    capacities = [Capacity.of(concepts) for concepts in classes]
+    minima = [fewest_errors(concepts, points, labels, time_limit) for concepts in classes]
     shares = tuple(minimum.errors / rows for minimum in minima)
     penalties = tuple(capacity.radius(rows, level) for capacity, level in zip(capacities, levels, strict=True))
     index = int(np.argmin(np.add(shares, penalties)))

@@ -8,10 +8,11 @@ from itertools import accumulate
 
 import numpy as np
 
+from paclearn._base.checks import check_count
 from paclearn._base.errors import InputError
 from paclearn.concepts import FiniteSet, Hypothesis, SearchExhausted
 from paclearn.concepts.protocols import Labels, Points
-from paclearn.concepts.samples import as_indices, check_count, check_enumerable
+from paclearn.concepts.samples import as_indices, check_enumerable
 from paclearn.pac.codes import BitReader, Truncated
 
 Language = Iterable[tuple[float, Hypothesis]]
@@ -27,9 +28,8 @@ class PrefixLanguage:
     """
 
     def __init__(self, decode: Callable[[BitReader], Hypothesis], budget: int = 10**6) -> None:
-        check_count("the budget", budget, 1)
-        check_enumerable(budget, "descriptions")
-        self.decode, self.budget = decode, budget
+        self.decode, self.budget = decode, check_count("the budget", budget, 1)
+        check_enumerable(self.budget, "descriptions")
 
     def __iter__(self) -> Iterator[tuple[int, Hypothesis]]:
         waiting = deque([""])

@@ -1,11 +1,10 @@
-"""What a PAC learner is, and what it returns (PAC-1)."""
+"""What a PAC learner is, how it draws, and what it assumes (PAC-1)."""
 
-from dataclasses import dataclass
 from typing import Protocol
 
 from paclearn._base.errors import InputError
-from paclearn.bounds.guarantee import Guarantee
-from paclearn.concepts import Hypothesis, Oracle
+from paclearn.concepts import Oracle
+from paclearn.concepts.learned import Learned
 from paclearn.concepts.protocols import Labels, Points
 from paclearn.concepts.samples import as_labels
 
@@ -17,24 +16,6 @@ MAX_DRAWS = 10**8
 
 class AssumptionFailed(InputError):
     """The examples prove that what a learner assumes of the target is false."""
-
-
-@dataclass(frozen=True)
-class Learned:
-    """A hypothesis with its guarantee. It predicts as the hypothesis does.
-
-    Attributes:
-        hypothesis: The rule that was learned.
-        guarantee: What a theorem promises about its error.
-        draws: The number of examples used.
-    """
-
-    hypothesis: Hypothesis
-    guarantee: Guarantee
-    draws: int
-
-    def predict(self, points: Points, /) -> Labels:
-        return self.hypothesis.predict(points)
 
 
 class PACLearner(Protocol):

@@ -7,35 +7,30 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from paclearn._base.checks import check_count, check_delta
 from paclearn._base.errors import InputError
 from paclearn.bounds import Guarantee, preferent_compression
-from paclearn.bounds._checks import check_count, check_delta
+from paclearn.concepts.learned import Learned
 from paclearn.concepts.protocols import BatchLearner, Hypothesis, Labels, Points
+from paclearn.pac.learned import INDEPENDENT
 
 _CONDITIONS = (
-    "the rows are drawn independently from one distribution",
+    INDEPENDENT,
     "the learner, with any seed, the loss, the first model and the size limit were fixed before the rows were seen",
 )
 
 
 @dataclass(frozen=True)
-class Picked:
+class Picked(Learned):
     """A hypothesis learned from a few picked rows.
 
     Attributes:
-        hypothesis: What the inner learner made of those rows.
         rows: Their positions in the sample, in the order in which they were picked.
         other_errors: The errors on all the other rows.
-        guarantee: The bound on the true error.
     """
 
-    hypothesis: Hypothesis
     rows: tuple[int, ...]
     other_errors: int
-    guarantee: Guarantee
-
-    def predict(self, points: Points, /) -> Labels:
-        return self.hypothesis.predict(points)
 
 
 def pick_to_learn(
@@ -82,7 +77,8 @@ def pick_to_learn(
         order = order[order != worst]
         hypothesis = learner(sample[picked], truth[picked])
     bound = preferent_compression(len(picked) + len(wrong), len(truth), delta)
-    return Picked(hypothesis, tuple(picked), len(wrong), Guarantee("CERT-4", "error", bound, _CONDITIONS, delta=delta))
+    guarantee = Guarantee("CERT-4", "error", bound, _CONDITIONS, delta=delta)
+    return Picked(hypothesis, guarantee, len(truth), tuple(picked), len(wrong))
 
 
 def _misclassified(hypothesis: Hypothesis, points: Points, labels: Labels, rows: NDArray[np.intp]) -> NDArray[np.intp]:

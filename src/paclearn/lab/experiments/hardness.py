@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from paclearn.boosting import adaboost, best_stump
+from paclearn.boosting.weak import OracleLearner
 from paclearn.bounds import hoeffding_radius
 from paclearn.concepts import DNF, DNFs, Hypothesis, Oracle, Parity, count_errors
 from paclearn.concepts.protocols import Labels, Points
@@ -29,7 +30,6 @@ from paclearn.hardness import (
     learn_to_invert,
     random_acceptance,
 )
-from paclearn.hardness.consistency import Learner
 from paclearn.lab.experiment import Comparison, Run, experiment
 from paclearn.noise import learn_parity
 from paclearn.pac import ConsistentLearner
@@ -60,7 +60,7 @@ def _boosted_stumps(size: int, oracle: Oracle, _epsilon: float, _delta: float) -
 
 @experiment("set-cover-by-learning", "HARD-1")
 def set_cover_by_learning(
-    run: Run, *, learner: Callable[[Any], Learner] = ConsistentLearner, instances: int = 25
+    run: Run, *, learner: Callable[[Any], OracleLearner] = ConsistentLearner, instances: int = 25
 ) -> list[Comparison]:
     """A proper learner of short disjunctions is asked whether k of 7 random sets cover them all. So is brute force."""
     limits = [1, 2, 3, 4, 5]
@@ -80,7 +80,7 @@ def set_cover_by_learning(
 def colouring_by_learning(
     run: Run,
     *,
-    learner: Callable[[Any], Learner] = ConsistentLearner,
+    learner: Callable[[Any], OracleLearner] = ConsistentLearner,
     to_dnf: Callable[[Sequence[int]], DNF] = colouring_to_dnf,
     instances: int = 12,
 ) -> list[Comparison]:
@@ -130,7 +130,7 @@ def pseudorandom_functions(
             "HMAC": hashed,
             "a random function": RandomFunction(rng),
         }
-        learners: dict[str, Learner] = {
+        learners: dict[str, OracleLearner] = {
             "elimination": partial(learn_parity, n),
             "the key": lambda *_: hashed,
             "a lookup table": partial(_lookup_table, size),
@@ -172,7 +172,7 @@ def cube_roots(
     does is assumed; this run only illustrates it. The limit allows for chance.
     """
 
-    def inverted(learner: Learner, key: CubeKey) -> float:
+    def inverted(learner: OracleLearner, key: CubeKey) -> float:
         drawn = run.rng.integers(key.modulus, size=200, dtype=np.uint64).tolist()
         roots = [root for root in drawn if math.gcd(root, key.modulus) == 1]
         found = reduction(learner, key.modulus, seed=run.rng).roots([root**3 for root in roots])

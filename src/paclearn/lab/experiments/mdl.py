@@ -1,7 +1,7 @@
 """Experiments on priors and description length."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from itertools import takewhile
 from typing import Any
@@ -11,6 +11,7 @@ import numpy as np
 from paclearn import bounds
 from paclearn.concepts import FiniteSet, Intervals
 from paclearn.lab.experiment import Comparison, Run, experiment
+from paclearn.lab.experiments import Factory
 from paclearn.lab.experiments.pac_trials import frequency_test
 from paclearn.lab.experiments.vc_samples import interval_problem
 from paclearn.lab.frequency import failure_shares
@@ -26,8 +27,6 @@ from paclearn.pac import (
     read_finite_set,
     read_program,
 )
-
-Factory = Callable[..., Any]
 
 
 def _up_to(bits: int, decode: Factory) -> list[Any]:

@@ -24,6 +24,7 @@ from paclearn.concepts import (
 from paclearn.concepts.protocols import Labels, Points
 from paclearn.hardness.lower_bounds import BisectionAdversary
 from paclearn.lab.experiment import Comparison, Run, experiment
+from paclearn.lab.experiments import Factory
 from paclearn.lab.experiments.pac_trials import frequency_test
 from paclearn.online import ConjunctionLearner, Halving, play, worst_case
 from paclearn.oracles import ExampleOracle, FiniteDistribution, ProductDistribution, UniformBox
@@ -33,11 +34,9 @@ from paclearn.pac import (
     SurvivorLearner,
     ValidatedLearner,
     greedy_set_cover,
-    halving_mistakes,
+    halving_bound,
     tightest_fit_rows,
 )
-
-Factory = Callable[..., Any]
 
 
 def _rare_zeros(n: int, epsilon: float, rng: np.random.Generator) -> ExampleOracle:
@@ -131,7 +130,7 @@ class _ThresholdLearner:
 
 @experiment("pac-to-online", "PAC-5")
 def pac_to_online(
-    run: Run, *, bound: Factory = halving_mistakes, adversary: Factory = BisectionAdversary, size: int = 6
+    run: Run, *, bound: Factory = halving_bound, adversary: Factory = BisectionAdversary, size: int = 6
 ) -> list[Comparison]:
     """Find Halving's exact worst case on the subsets of at most d points; then bisect thresholds of the rationals."""
     subsets, dimensions, rounds = boolean_cube(size), range(1, size + 1), [1, 10, 100, 1000]

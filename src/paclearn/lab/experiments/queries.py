@@ -15,9 +15,9 @@ from paclearn.concepts import (
     Labelling,
     Parities,
     Parity,
-    ParityBasis,
     boolean_cube,
 )
+from paclearn.concepts.parities import ParityBasis
 from paclearn.hardness import EvasiveQueries, queries_lower
 from paclearn.lab.experiment import Comparison, Run, experiment
 from paclearn.lab.frequency import failure_shares

@@ -1,7 +1,7 @@
 """Experiments on shattering and growth."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from fractions import Fraction
 from typing import Any
 
@@ -31,9 +31,8 @@ from paclearn.concepts import (
 from paclearn.concepts.protocols import Labels, Points
 from paclearn.dimension import growth_function, vc_dimension
 from paclearn.lab.experiment import Comparison, Run, experiment
+from paclearn.lab.experiments import Factory
 from paclearn.online import doubling_instance
-
-Factory = Callable[..., Any]
 
 
 @experiment("vc-dimensions", "VC-1")

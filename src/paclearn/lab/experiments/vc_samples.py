@@ -1,10 +1,9 @@
 """Experiments on how many examples a VC dimension asks for."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from fractions import Fraction
 from functools import partial
-from typing import Any
 
 import numpy as np
 
@@ -13,12 +12,11 @@ from paclearn.concepts import Constant, FiniteSets, Intervals, IntervalUnion
 from paclearn.concepts.protocols import Labels, Points
 from paclearn.hardness.lower_bounds import hard_problem, no_free_lunch
 from paclearn.lab.experiment import Comparison, Run, experiment
+from paclearn.lab.experiments import Factory
 from paclearn.lab.experiments.pac_trials import frequency_test
 from paclearn.lab.frequency import failure_shares
 from paclearn.oracles import ExampleOracle, NoisyOracle, UniformBox
 from paclearn.pac import AgnosticLearner, ConsistentLearner
-
-Factory = Callable[..., Any]
 
 
 def interval_problem(k: int, rng: np.random.Generator) -> ExampleOracle:
