@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from numbers import Integral
 from typing import Any
 
@@ -47,6 +47,8 @@ class Evidence:
         basis = Basis(**{**body["basis"], "kept_rows": tuple(body["basis"]["kept_rows"])})
         for count in (body["rows"], split.learning_units, basis.bits, basis.candidates - 1, *basis.kept_rows):
             require_count("each count of the evidence", count, least=0)
+            if count >= 2**63:
+                raise ValueError("a count of the evidence is too large")
         return cls(body["rows"], body["data_hash"], split, Claims(**body["claims"]), basis)
 
 
@@ -81,7 +83,10 @@ class Fitted:
     edited: bool = False
 
     def save(self, path: PathLike) -> None:
-        model = self.model.to_json()
+        target = self.model.target
+        if self.typed_labels and not isinstance(self.typed_labels[0], str) and target.exact_text:
+            target = replace(target, typed=True, missing=("nan",))  # As any program would write them to a CSV file.
+        model = replace(self.model, target=target).to_json()
         body = {
             "model": model,
             "certificate": self.certificate and self.certificate.to_json(),
@@ -165,6 +170,10 @@ def _check_certificate(fitted: Fitted) -> None:
     parts = certificate, certificate.baseline, *certificate.class_bounds, *certificate.subgroups, *certificate.risks
     if not all(0 <= (getattr(part, name, 0) or 0) <= 1 for part in parts for name in _SHARES):
         raise ValueError("the certificate's bounds must lie from 0 to 1")
+    if certificate.cost_bound is not None and not 0 <= certificate.cost_bound < 2**53:
+        raise ValueError('"cost_bound" is out of range')
+    if (certificate.cost is None) != (certificate.cost_bound is None):
+        raise ValueError('"cost" and "cost_bound" go together')
     if evidence.basis.method not in ("holdout", "occam", "compression"):
         raise ValueError(f"there is no method {evidence.basis.method!r:.40}")
 

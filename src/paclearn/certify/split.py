@@ -57,6 +57,7 @@ class Units:
     def of(cls, table: Table, group: str | None, *, exact_text: bool) -> "Units":
         if group is None:
             return cls(table.rows)
+        group = table.find(group)
         column, numbers = label_column(group, exact_text), dict[str, int]()
         of_rows = np.empty(table.rows, dtype=np.int32)
         for partition in table.partitions:

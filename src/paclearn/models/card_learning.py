@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
+from paclearn._base.workers import serial_blas
 from paclearn.boosting.corrective import CorrectiveBooster, StumpSpace, Vote
 from paclearn.boosting.corrective_loss import Floats, LogisticLoss, all_shares
 from paclearn.models.sample import Sample
@@ -57,6 +58,7 @@ class CardDraft:
     def predict(self, codes: NDArray[np.uint8]) -> NDArray[np.int64]:
         return (self.shares(codes) * self.costs[:, None]).argmax(axis=0)
 
+    @serial_blas
     def finish(self, sample: Sample) -> Scorecard:
         vote = _with_rounder_cuts(self.booster.swap(self.vote, min(2 * self.size, _MOST_SWAPS)), self.booster, sample)
         features = vote.features(self.booster.codes)
@@ -75,6 +77,7 @@ class CardDraft:
         return Scorecard(items, (0,), cutoff, 1, scale, offset, tuple(int(e) for e in edges if e > totals.min()))
 
 
+@serial_blas
 def card_path(
     sample: Sample, sizes: Sequence[int], constraints: Constraints, lesson: Lesson | None = None
 ) -> list[CardDraft]:

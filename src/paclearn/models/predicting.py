@@ -1,5 +1,6 @@
 """A model's answers for a whole table, a partition at a time."""
 
+import re
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any, TypeVar
@@ -17,7 +18,8 @@ from paclearn.tables.reader import Reader, ReadingNotes
 T = TypeVar("T")
 Outcomes = NDArray[Any]
 
-_ROWS_AT_ONCE = 2**18
+_ROWS_AT_ONCE = 2**14
+_CSV_ROW = re.compile(rb'(?:[^"\n]++|"[^"]*+")*+\n')
 
 
 def map_outcomes(
@@ -67,14 +69,22 @@ def answers_csv(
 
 
 def _csv_rows(model: Model, exact_text: bool, outcomes: Outcomes) -> list[bytes]:
-    if outcomes.ndim > 1 or int(outcomes.max()) - int(outcomes.min()) > len(outcomes):
-        return [csv_bytes(answers(model, outcomes), header=False, exact_text=exact_text)]
-    # Outcomes are few, so each one's line is made once and then only copied.
+    """Outcomes are few, so each one's line is made once and then only copied."""
+    possible, places = _distinct(outcomes)
+    lines = np.array(_CSV_ROW.findall(csv_bytes(answers(model, possible), header=False, exact_text=exact_text)), object)
+    return [b"".join(lines[places[at : at + _ROWS_AT_ONCE]].tolist()) for at in range(0, len(places), _ROWS_AT_ONCE)]
+
+
+def _distinct(outcomes: Outcomes) -> tuple[Outcomes, NDArray[np.intp]]:
+    """Outcomes among which all of these stand, and the place of each."""
     low, high = int(outcomes.min()), int(outcomes.max())
-    possible = answers(model, np.arange(low, high + 1))
-    lines = np.array([csv_bytes(row, header=False, exact_text=exact_text) for row in possible.iter_slices(1)], object)
-    starts = range(0, len(outcomes), _ROWS_AT_ONCE)
-    return [b"".join(lines[outcomes[at : at + _ROWS_AT_ONCE].astype(np.intp) - low].tolist()) for at in starts]
+    if outcomes.ndim == 1 and high - low < len(outcomes):
+        return np.arange(low, high + 1), outcomes.astype(np.intp) - low
+    totals = pl.DataFrame(list(outcomes.reshape(len(outcomes), -1).T), orient="col")
+    places = totals.select(pl.struct(pl.all()).rank("dense")).to_series().to_numpy().astype(np.intp) - 1
+    examples = np.empty(places.max() + 1, np.intp)
+    examples[places] = np.arange(len(places))
+    return outcomes[examples], places
 
 
 def _no_outcomes(model: Model) -> Outcomes:

@@ -11,7 +11,7 @@ from functools import partial
 import numpy as np
 
 from paclearn._base.progress import track
-from paclearn._base.workers import thread_map
+from paclearn._base.workers import serial_blas, thread_map
 from paclearn.boosting.corrective_loss import Floats
 from paclearn.models.card_learning import Constraints, card_path
 from paclearn.models.rule_learning import rule_list_path
@@ -80,6 +80,7 @@ class Menu:
         return card_path(sample, self._sizes(_TAUGHT_SIZES), self.constraints, teach(sample))
 
 
+@serial_blas
 def choose(menu: Menu, sample: Sample) -> Choice:
     families = menu.families(sample)
     if len(np.unique(sample.units)) < _LEAST_UNITS_TO_VALIDATE:

@@ -9,6 +9,7 @@ from statistics import NormalDist
 import numpy as np
 from numpy.typing import NDArray
 
+from paclearn._base.workers import serial_blas
 from paclearn.boosting.corrective_loss import Floats, LogisticLoss, all_shares
 from paclearn.boosting.histograms import BIN_LIMIT
 from paclearn.models.forest import forest_shares
@@ -34,6 +35,7 @@ def can_teach(sample: Sample) -> bool:
     return 20 <= len(sample) < 2500 and len(sample.codes) <= 150 and len(sample.codes) * sample.n_classes**2 <= 2500
 
 
+@serial_blas
 def teach(sample: Sample) -> Lesson:
     """A ridge-logistic model and a forest, each weighted by how well it predicts the rows that it did not see."""
     rng = np.random.default_rng(0)

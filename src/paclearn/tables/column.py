@@ -32,6 +32,7 @@ _CHOICES: dict[str, tuple[object, ...]] = {
     "percent": (False, True),
     "date_order": (None, "dmy", "mdy"),
     "guessed": (False, True),
+    "typed": (False, True),
 }
 
 
@@ -49,6 +50,7 @@ class Column:
         date_order: "dmy" or "mdy" for a two-way date such as 01/02/2024. With None, it is unfit.
         missing: A category's keys that mean missing, if not the usual ones. An empty cell always does.
         guessed: The learning rows had two-way cells, and none that showed how to read them.
+        typed: The fitted labels were numbers or truth values, so even with exact text 1.0 is 1 and True is true.
     """
 
     name: str
@@ -60,6 +62,7 @@ class Column:
     date_order: str | None = None
     missing: tuple[str, ...] | None = None
     guessed: bool = False
+    typed: bool = False
 
     def __post_init__(self) -> None:
         if not isinstance(self.name, str):
@@ -102,7 +105,7 @@ class Column:
         """The identity of the category that a text spells."""
         if self.kind != "category":
             return fold(text)
-        return category_key(text) if not self.exact_text else "" if text.isspace() else text
+        return category_key(text) if self.typed or not self.exact_text else "" if text.isspace() else text
 
     def is_missing(self, text: str) -> bool:
         """Whether a text is a spelling of "missing". An unfit cell is not."""

@@ -70,6 +70,8 @@ def respelled(table: Table, names: Mapping[Column, str], *, strict: bool) -> dic
     for column, name in texts.items():
         if name in evident and column.kind == "number" and column.decimal == ".":
             continue
+        if strict and column.kind == "date":
+            _check_not_serial(column, raw[name].drop_nulls())
         seen = _Evidence.of(column, raw[name])
         if not seen.two_way:
             continue
@@ -98,6 +100,15 @@ def _evidently_pointed(raw: pl.DataFrame) -> set[str]:
         for pattern in (",", r"\.", _SURELY_DECIMAL)
     )
     return set(compress(raw.columns, ~commas & (proofs | ~points)))
+
+
+def _check_not_serial(column: Column, text: pl.Series) -> None:
+    """Spreadsheets count days from 1900 or from 1904, and the number does not say which."""
+    if len(text) > 1 and text.str.contains(r"^ *[0-9]{5}(?:[.,][0-9]+)? *$").all():
+        raise InputError(
+            f"column {column.name!r} holds a spreadsheet's serial numbers, such as {text[0]}, where the model needs "
+            "dates; format the cells as dates and save the file again"
+        )
 
 
 def _check_not_dropped(column: Column, seen: _Evidence, cells: int) -> None:

@@ -77,6 +77,26 @@ class _Private:
         return _Slice, (pl.DataFrame(self.read(range(self.width))),)
 
 
+@dataclass(frozen=True)
+class _Remembered:
+    """The one piece of a small table, of which no column is parsed twice. A pickle leaves them out."""
+
+    piece: Piece
+    columns: dict[int, pl.Series] = field(default_factory=dict)
+
+    @property
+    def rows(self) -> int:
+        return self.piece.rows
+
+    def read(self, places: Sequence[int]) -> list[pl.Series]:
+        if new := [place for place in places if place not in self.columns]:
+            self.columns.update(zip(new, self.piece.read(new), strict=True))
+        return [self.columns[place] for place in places]
+
+    def __reduce__(self) -> tuple[type["_Remembered"], tuple[Piece]]:
+        return _Remembered, (self.piece,)
+
+
 def private_sheet(sheet: Sheet) -> Sheet:
     return replace(sheet, pieces=[_Private(piece, len(sheet.schema)) for piece in sheet.pieces])
 
@@ -134,7 +154,7 @@ class Table:
         self.partitions: list[Partition] = []
         self.rows = 0
         for sheet, layout in zip(sheets, layouts, strict=True):
-            for piece in sheet.pieces:
+            for piece in map(_Remembered, sheet.pieces) if len(sheets) == len(sheet.pieces) == 1 else sheet.pieces:
                 self.partitions.append(Partition(self.rows, piece.rows, piece, layout, self.schema))
                 self.rows += piece.rows
 

@@ -1,0 +1,25 @@
+import io
+
+import numpy as np
+import polars as pl
+import pytest
+
+from paclearn.models.model import Model
+from paclearn.models.predicting import answers, answers_csv, table_outcomes
+from paclearn.models.scorecard import Item, Scorecard
+from paclearn.tables import Column, frame_table, label_column, table
+from paclearn.tables.conditions import Condition
+from paclearn.tables.reader import ReadingNotes
+
+
+@pytest.mark.parametrize("points", [[(1,), (2,)], [(10**5,), (-3,)], [(1, 0, -1), (0, 3, 1)]])
+def test_copied_lines_are_the_answers_of_their_rows(points, monkeypatch):
+    monkeypatch.setattr(table, "PARTITION_CELLS", 64)
+    conditions = [Condition(Column(name, "number"), ">=", 0.0) for name in ("x0", "x1")]
+    card = Scorecard(tuple(map(Item, conditions, points)), (0,) * len(points[0]), cutoff=2, scale=0.5)
+    model = Model(card, label_column("y"), ('two\n"lines"', "a, b", "c")[: max(2, len(points[0]))])
+    rows = frame_table(np.random.default_rng(0).normal(size=(100, 2)))
+    written = b"".join(answers_csv(model, rows, ReadingNotes(), exact_text=True))
+    expected = answers(model, table_outcomes(model, rows, ReadingNotes()))
+    assert expected["reason"].n_unique() == 4
+    assert pl.read_csv(io.BytesIO(written)).equals(expected)
