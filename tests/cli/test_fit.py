@@ -162,3 +162,14 @@ def test_tic_tac_toe_gets_its_exact_rules(cli, shared):
     result = cli("fit", path, "--target", "label", "--model", "rules", "--json").json
     assert result["model"]["conditions"] <= 24
     assert result["certificate"]["errors"] == 0
+
+
+@pytest.mark.parametrize("write", [pl.DataFrame.write_csv, pl.DataFrame.write_parquet])
+def test_names_that_look_like_patterns_are_only_names(cli, tmp_path, write):
+    names = ["^late.*$", "*", "^boss$", "region", "^y$"]
+    path = tmp_path / ("t.csv" if write is pl.DataFrame.write_csv else "t.parquet")
+    frame = pl.DataFrame([series.alias(name) for series, name in zip(loans(), names, strict=True)])
+    write(frame, path)
+    found = cli("fit", path, "--target", "^y$", "--model", "rules", "--out", tmp_path / "m.json", "--json").json
+    assert all(name in found["model"]["text"] for name in names[:3])
+    assert cli("verify", tmp_path / "m.json", path).status == 0

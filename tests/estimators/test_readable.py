@@ -126,3 +126,15 @@ def test_a_row_that_the_pipeline_cannot_predict_is_an_error():
     model = CertifiedClassifier(make_pipeline(OneHotEncoder(), DecisionTreeClassifier()))
     model.fit(colours, colours["colour"] == "red")
     assert 0 < model.certificate_.errors == 12 - len(model.estimator_[0].categories_[0])
+
+
+def test_a_nan_among_text_labels_is_no_label():
+    model = RuleListClassifier().fit(column(*range(30)), ["a", "b", np.nan] * 10)
+    assert (model.classes_.tolist(), model.certificate_.unlabelled_rows) == (["a", "b"], 10)
+
+
+def test_a_card_stops_at_a_perfect_stump_and_pays_for_no_condition_on_noise():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(300, 4)).round(1)
+    assert ScorecardClassifier().fit(x, x[:, 0] > 0).n_conditions_ == 1
+    assert ScorecardClassifier(certificate="occam").fit(x, rng.random(300) < 0.3).n_conditions_ == 0

@@ -74,7 +74,10 @@ class Target:
     def of(cls, y: Any) -> "Target":
         if y is None:
             raise InputError("this estimator requires y to be passed, but the target y is None")
-        values = column_or_1d(np.asarray(y), warn=True)
+        values = np.asarray(y)
+        if values.dtype.kind == "U" and not isinstance(y, np.ndarray):  # NumPy would spell a NaN among texts "nan".
+            values = np.array(y, dtype=object)
+        values = column_or_1d(values, warn=True)
         labelled = ~read_labels(values).missing
         present = values[labelled]
         if present.dtype == object and not all(isinstance(label, str) for label in present):

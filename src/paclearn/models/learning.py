@@ -79,7 +79,8 @@ class Learner:
 
     def every_model(self) -> Iterator[Model]:
         """Models of all kinds and sizes on the menu, for a bound that pays for size to choose among."""
-        for family in self.menu.families(self.sample):
+        constant = replace(self.menu, max_conditions=0).families(self.sample)[0]
+        for family in (constant, *self.menu.families(self.sample)):
             for draft in {id(draft): draft for draft in family.path(self.sample)}.values():
                 yield self.finished(draft)
 

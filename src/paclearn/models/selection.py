@@ -24,6 +24,7 @@ _CARD_SIZES = (1, 2, 4, 8, 15, 25, 50, 100, 200)
 _TAUGHT_SIZES = (8, 25, 50, 100, 200)
 _LEAST_UNITS_TO_VALIDATE = 10
 _LEAST_CELLS_FOR_THREADS = 20_000
+_LAW_SIZE, _LAW_SLIPS = 2, 1
 # What a condition must earn, in rows.
 _PRICE_IN_A_CARD, _PRICE_IN_RULES = 0.01, 0.3
 
@@ -91,6 +92,9 @@ def choose(menu: Menu, sample: Sample) -> Choice:
     if not cards:
         return rules or choices[0]
     card = min(cards, key=lambda c: _excess(c.brier, cards[-1].brier, 1) + _PRICE_IN_A_CARD * c.size)
+    # Where a stump or two decide every row, more would only sharpen probabilities that are already near 0 and 1.
+    exact = (c for c in cards if 0 < c.size <= _LAW_SIZE and c.costs.sum() <= min(card.costs.sum(), _LAW_SLIPS))
+    card = next(exact, card)
     if rules is None:
         return card
     clearly_better = _excess(rules.costs, card.costs, 2 if can_teach(sample) else 0) < 0

@@ -119,6 +119,7 @@ class Column:
 
     def read(self, raw: pl.Series) -> Numbers | Categories:
         """Read a raw series of any type."""
+        raw = raw.alias("")  # Polars takes a name such as ^a$ for a pattern.
         if self.kind == "category":
             return self._read_categories(raw)
         if kind_of(raw.dtype) != self.kind and (raw.dtype, self.kind) != (pl.Boolean, "number"):

@@ -107,7 +107,7 @@ def infer_columns(
         kind = kinds.get(name) or kind_of(series.dtype) or ("number" if name in plain else None)
         column = declared_column(name, kind or _text_kind(name, surveys[name], notes), exact_text)
         if column.kind == "category":
-            column = _category_reading(column, series, habits, notes)
+            column = _category_reading(column, series.alias(""), habits, notes)
         elif name in surveys:
             settle = _number_reading if column.kind == "number" else _date_reading
             column = settle(column, surveys[name], habits, notes)
@@ -129,7 +129,7 @@ def _survey_table(raw: pl.DataFrame, kinds: Mapping[str, str]) -> tuple[set[str]
         if series.dtype == pl.String and series.name not in plain and kinds.get(series.name) != "category"
     ]
     most_cells = min(_MOST_CELLS, max(_FEWEST_CELLS, _CELLS_IN_ALL // max(1, len(unclear))))
-    surveys = {series.name: _Survey.of(series, most_cells) for series in unclear}
+    surveys = {series.name: _Survey.of(series.alias(""), most_cells) for series in unclear}
     for survey in surveys.values():
         for parsed in (survey.numerals, survey.moments):
             if survey.suits(parsed):
@@ -155,7 +155,8 @@ def _plain_number_columns(raw: pl.DataFrame) -> tuple[set[str], Counter[str]]:
     batch = 2**20 // max(1, sample.height)
     for start in range(0, len(texts), batch):  # End to end, since wide tables pay for every call.
         group = texts[start : start + batch]
-        passed = pl.concat(group, rechunk=True).str.strip_chars(" ").to_frame("cell").select(**tests).fill_null(False)
+        passed = pl.concat(group, rechunk=True).alias("cell").str.strip_chars(" ").to_frame().select(**tests)
+        passed = passed.fill_null(False)
         numbers, missing, na, padded, pointed, two_way = passed.to_numpy().T.reshape(len(tests), len(group), -1).sum(2)
         clear = (numbers > 0) & (numbers + missing == sample.height) & (padded == 0)
         clear &= (two_way == 0) | (pointed > two_way)

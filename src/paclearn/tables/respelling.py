@@ -70,15 +70,16 @@ def respelled(table: Table, names: Mapping[Column, str], *, strict: bool) -> dic
     for column, name in texts.items():
         if name in evident and column.kind == "number" and column.decimal == ".":
             continue
+        text = raw[name].alias("")
         if strict and column.kind == "date":
-            _check_not_serial(column, raw[name].drop_nulls())
-        seen = _Evidence.of(column, raw[name])
+            _check_not_serial(column, text.drop_nulls())
+        seen = _Evidence.of(column, text)
         if not seen.two_way:
             continue
         ways = seen.proven or habits() & _DECLARATIONS[column.kind].keys()
         if len(ways) != 1:
             if strict and not seen.proven:
-                _check_not_dropped(column, seen, len(rows) - raw[name].null_count())
+                _check_not_dropped(column, seen, len(rows) - text.null_count())
             continue
         (way,) = ways
         reading = replace(column, **KINDS[_DECLARATIONS[column.kind][way]])
@@ -94,7 +95,7 @@ def _evidently_pointed(raw: pl.DataFrame) -> set[str]:
     """Columns without a comma, and with no point or a surely decimal one. Tested end to end, as most columns pass."""
     if not raw.height:
         return set()
-    cells = pl.concat(raw.get_columns(), rechunk=True)
+    cells = pl.concat(raw.get_columns(), rechunk=True).alias("")
     commas, points, proofs = (
         cells.str.contains(pattern).fill_null(False).to_numpy().reshape(raw.width, -1).any(axis=1)
         for pattern in (",", r"\.", _SURELY_DECIMAL)
