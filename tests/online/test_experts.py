@@ -203,3 +203,13 @@ def test_a_rounding_error_teaches_nothing(method):
     for target in (0.2, 0.0):
         learner.learn_one(np.array([0.1, 0.2, 0.3]) - 0.2 + target, target)
     assert learner.weights().tolist() == [1 / 3] * 3
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_the_bound_holds_where_the_average_must_round_to_one_expert(method):
+    mixture, forecasts = ForecastAggregator(2, method), [0.3, 0.1 + 0.2]
+    for _ in range(300):
+        mixture.learn_one(forecasts, 5.0 if mixture.predict_one(forecasts) == 0.3 else -5.0)
+        guarantee = mixture.guarantee()
+        assert guarantee.observed <= guarantee.bound < 1e-12
+    assert guarantee.observed == pytest.approx(150 * 10 * math.ulp(0.3), rel=0.2, abs=0)

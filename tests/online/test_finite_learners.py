@@ -15,6 +15,7 @@ from paclearn.concepts import (
     DecisionLists,
     Disjunctions,
     FiniteClass,
+    SearchExhausted,
     boolean_cube,
 )
 from paclearn.dimension import littlestone_dimension, vc_dimension
@@ -51,7 +52,7 @@ def test_the_search_stops_on_a_learner_that_never_learns():
             self.predict_one, self.learn_one = (lambda point: 0), (lambda point, label: None)
 
     assert worst_case(Deaf(), np.eye(2), most=9) == 9
-    with pytest.raises(TimeoutError, match="at least"):
+    with pytest.raises(SearchExhausted, match="at least"):
         worst_case(Deaf(), np.eye(2), most=10**9, time_limit=0.01)
 
 

@@ -210,3 +210,10 @@ def test_ten_million_contradictory_rounds(build):
     assert learner.updates_ > 10**6
     assert np.isfinite(learner.decision_function(X[:2])).all()
     assert learner.weights_.any()
+
+
+def test_restoring_a_used_learner_forgets_its_witness():
+    X, y = np.eye(2)[[0] * 20], [1] * 20
+    used, other = (Perceptron(witness=witness).partial_fit(X, y) for witness in ([1, 0], [0, 1]))
+    assert used.restore(other.to_state()).partial_fit(X, y).guarantee() == other.partial_fit(X, y).guarantee()
+    assert used.guarantee().bound == 40

@@ -14,7 +14,8 @@ import pytest
 
 from paclearn import InputError
 from paclearn.online import audit
-from paclearn.streams import LEARNERS, StreamModel, learn_stream, learning
+from paclearn.streams import LEARNERS, learn_stream, learning
+from paclearn.streams.model import StreamModel
 
 SAVED = Path(__file__).parent / "saved"
 HEADER = "amount,colour,flag,note,label"
@@ -102,7 +103,8 @@ def test_a_signal_waits_for_the_end_of_the_row(stream, table, state, tmp_path, m
 
 def test_ctrl_c_while_waiting_on_a_pipe(state):
     program = (
-        "import sys; from paclearn.cli import main; from paclearn.streams import StreamModel as M; old = M.learn_row\n"
+        "import sys; from paclearn.cli import main\n"
+        "from paclearn.streams.model import StreamModel as M; old = M.learn_row\n"
         "M.learn_row = lambda m, *row: (old(m, *row), m.rows == 5 and print('ready', flush=True))[0]\n"
         "sys.exit(main(sys.argv[1:]))"
     )

@@ -2,7 +2,7 @@
 
 import math
 
-from paclearn._base.checks import check_count, check_delta, check_fraction, check_positive, check_range  # noqa: F401
+from paclearn._base.checks import check_count, check_delta, check_range
 from paclearn._base.errors import InputError
 
 

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from paclearn._base.deadline import Deadline  # noqa: F401
 from paclearn._base.errors import InputError
 
 MOST_MASK_BITS = 1 << 30

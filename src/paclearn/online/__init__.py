@@ -5,21 +5,21 @@ from paclearn.online.decision_lists import DecisionListLearner, list_to_halfspac
 from paclearn.online.elimination import ConjunctionLearner, DisjunctionLearner
 from paclearn.online.experts import AdaHedge, Hedge, MLPoly, ScaleFreeMLPoly
 from paclearn.online.forecasts import ForecastAggregator
+from paclearn.online.game_search import worst_case
 from paclearn.online.games import (
     Adversary,
     CoinAdversary,
     ContradictingAdversary,
     FixedAdversary,
     Game,
-    Memorizer,
     OptimalAdversary,
     play,
-    worst_case,
 )
 from paclearn.online.hard_instances import comparison_instance, doubling_instance
 from paclearn.online.kernel_perceptron import ConjunctionKernel, GaussianKernel, KernelPerceptron, PolynomialKernel
 from paclearn.online.learner import FeatureLearner
 from paclearn.online.majority import RandomizedWeightedMajority, WeightedMajority, weighted_majority_bound
+from paclearn.online.memorizer import Memorizer
 from paclearn.online.mistake_bounds import (
     attribute_errors,
     balanced_winnow_bound,

@@ -121,6 +121,7 @@ class Audit:
     def restore(self, state: dict[str, Any]) -> None:
         self.witness = None if state["witness"] is None else as_named(dict(state["witness"]))
         self.active, self.loss = bool(state["active"]), float(state["loss"])
+        self._by_slot = np.zeros(0)
         self.points = [as_named(dict(zip(names, values, strict=True))) for _, names, values in state["record"]]
         self.signs = [float(sign) for sign, _, _ in state["record"]]
         self.size = sum(len(point) + 1 for point in self.points)

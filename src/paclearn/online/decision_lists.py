@@ -3,11 +3,11 @@
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from paclearn._base.checks import check_count
 from paclearn._base.errors import InputError
 from paclearn.bounds.guarantee import Guarantee
 from paclearn.concepts import CNFs, Conjunction, DecisionList, Halfspace
-from paclearn.concepts.samples import as_bits, check_count
-from paclearn.online.labels import as_bit
+from paclearn.concepts.samples import as_bit, as_bits
 
 
 class DecisionListLearner:
@@ -28,10 +28,10 @@ class DecisionListLearner:
     """
 
     def __init__(self, n: int, k: int = 1, *, length: int | None = None) -> None:
+        n, k = check_count("n", n, 1), check_count("k", k, 1)
         self.n = n
         self.tests = [*(Conjunction(c.negative, c.positive) for c in CNFs(n, k).clauses()), Conjunction()]
-        self.length = (n if k == 1 else len(self.tests) - 1) if length is None else length
-        check_count("length", self.length)
+        self.length = (n if k == 1 else len(self.tests) - 1) if length is None else check_count("length", length)
         self.levels_ = np.ones((len(self.tests), 2), dtype=np.int64)
         self.mistakes_ = 0
         # Literal 2j + v says that variable j is v. Short tests are padded with literal 2n, which is always true.
@@ -69,7 +69,7 @@ def list_to_halfspace(rules: DecisionList, n: int) -> Halfspace:
 
     Each rule outweighs all that follow it, so the weights are integers of up to r + 1 bits, and the sum is never 0.
     """
-    check_count("n", n, 1)
+    n = check_count("n", n, 1)
     weights, bias = [0] * n, 2 * rules.default - 1
     for power, (test, label) in enumerate(reversed(rules.rules), start=1):
         if not isinstance(test, Conjunction) or len(test.literals) != 1 or test.literals[0][0] >= n:

@@ -3,10 +3,10 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from paclearn._base.checks import check_count
 from paclearn.bounds.guarantee import Guarantee
 from paclearn.concepts import Conjunction, Disjunction
-from paclearn.concepts.samples import Bits, as_bits, check_count
-from paclearn.online.labels import as_bit
+from paclearn.concepts.samples import Bits, as_bit, as_bits
 
 
 class _Elimination:
@@ -16,7 +16,7 @@ class _Elimination:
     _noun: str
 
     def __init__(self, n: int, *, monotone: bool = False) -> None:
-        check_count("n", n, 1)
+        n = check_count("n", n, 1)
         self.n, self.monotone = n, monotone
         self.mistakes_ = 0
         self._kept = np.ones((2, n), dtype=bool)  # The plain variables, then their negations.

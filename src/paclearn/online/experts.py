@@ -10,8 +10,8 @@ from abc import ABC, abstractmethod
 import numpy as np
 from numpy.typing import ArrayLike
 
+from paclearn._base.checks import check_count, check_fraction, check_positive
 from paclearn._base.errors import InputError
-from paclearn.bounds._checks import check_count, check_fraction, check_positive
 from paclearn.bounds.guarantee import Guarantee
 from paclearn.concepts.samples import Bits, Reals, as_numbers
 

@@ -6,8 +6,8 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from paclearn._base.checks import check_range
 from paclearn._base.errors import InputError
-from paclearn.bounds._checks import check_range
 from paclearn.bounds.guarantee import Guarantee
 from paclearn.concepts.samples import Bits, Reals, as_numbers
 from paclearn.online.experts import AdaHedge, ScaleFreeMLPoly
@@ -41,7 +41,7 @@ class ForecastAggregator:
             raise InputError(f"method must be one of {', '.join(_RULES)}, not {method!r}")
         self._rule = _RULES[method](n_experts)
         self.n_experts, self.method = self._rule.n_experts, method
-        self.rounds_, self.loss_ = 0, 0.0
+        self.rounds_, self.loss_, self._rounding_cost = 0, 0.0, 0.0
         self.expert_rounds_ = np.zeros(self.n_experts, dtype=np.int64)
         self.expert_losses_, self.regrets_ = np.zeros((2, self.n_experts))
 
@@ -62,7 +62,8 @@ class ForecastAggregator:
         values, present = self._checked(forecasts)
         weights, given = self._rule.weights(present), values[present]
         leader = values[weights.argmax()]
-        forecast = float(leader + weights[present] @ (given - leader))  # Exact when all agree.
+        shift = float(weights[present] @ (given - leader))
+        forecast = float(leader + shift)  # Exact when all agree.
         if target is None:
             return forecast, weights
         error = forecast - check_range("the target", target, -LARGEST, LARGEST)
@@ -70,7 +71,9 @@ class ForecastAggregator:
         if abs(error) <= _NOISE * (weights[present] @ np.abs(given)):
             error = 0.0
         gaps = np.where(present, forecast - values, 0)
-        self._rule.absorb(2 * error * gaps)
+        # The rule's proof needs the gaps of the exact average. What rounding it cost is added to the bound.
+        self._rule.absorb(2 * error * np.where(present, shift - (values - leader), 0))
+        self._rounding_cost += max(2 * error * float(forecast - leader - shift), 0.0)
         self.regrets_ += gaps * (2 * error - gaps)
         self.expert_losses_ += np.where(present, values - target, 0) ** 2
         self.expert_rounds_ += present
@@ -86,7 +89,8 @@ class ForecastAggregator:
     def guarantee(self) -> Guarantee:
         """The bound on the regret against `best_expert_`, as a sum of squared errors."""
         best = self.best_expert_
-        return replace(self._rule.guarantee(best), observed=float(self.regrets_[best]))
+        own = self._rule.guarantee(best)
+        return replace(own, bound=(own.bound or 0.0) + self._rounding_cost, observed=float(self.regrets_[best]))
 
     def _checked(self, forecasts: Any) -> tuple[Reals, Bits]:
         values = as_numbers(forecasts, "the forecasts").astype(float, copy=False)

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from paclearn._base.checks import check_count
 from paclearn.concepts import boolean_cube
-from paclearn.concepts.samples import check_count
 
 Sample = tuple[NDArray[np.int64], NDArray[np.int64]]
 
@@ -15,7 +15,7 @@ def doubling_instance(n: int) -> Sample:
     Point i times its sign is (-1, ..., -1, +1, 0, ..., 0), so each weight must exceed the sum of those before it.
     The labels alternate, starting with 1.
     """
-    check_count("n", n, 1)
+    n = check_count("n", n, 1)
     labels = 1 - np.arange(n) % 2
     signed = np.eye(n, dtype=np.int64) - np.tri(n, k=-1, dtype=np.int64)
     return signed * (2 * labels - 1)[:, None], labels
@@ -26,7 +26,7 @@ def comparison_instance(n: int) -> Sample:
 
     A point is the bits of a, then of b, highest first and coded -1 and +1, then a constant 1.
     """
-    check_count("n", n, 1)
+    n = check_count("n", n, 1)
     bits = np.asarray(boolean_cube(2 * n), dtype=np.int64)
     places = 1 << np.arange(n)[::-1]
     labels = (bits[:, :n] @ places >= bits[:, n:] @ places).astype(np.int64)

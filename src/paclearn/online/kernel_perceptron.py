@@ -9,8 +9,8 @@ from typing import Any, NoReturn
 import numpy as np
 from numpy.typing import ArrayLike
 
+from paclearn._base.checks import check_positive, check_range, settle_count
 from paclearn._base.errors import InputError
-from paclearn.bounds._checks import check_count, check_positive, check_range
 from paclearn.concepts.samples import Reals
 from paclearn.online.features import Rows, Slots
 from paclearn.online.kernels import Signs, Tally, linear_scores
@@ -39,7 +39,7 @@ class PolynomialKernel(DotKernel):
     offset: float = 1.0
 
     def __post_init__(self) -> None:
-        check_count("degree", self.degree, 1)
+        settle_count(self, "degree", 1)
         check_range("offset", self.offset, 0)
 
     def from_dots(self, dots: Reals, squares: Reals, square: float) -> Reals:

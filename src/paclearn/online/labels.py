@@ -9,13 +9,6 @@ from numpy.typing import ArrayLike, NDArray
 from paclearn._base.errors import InputError
 
 
-def as_bit(label: Any) -> int:
-    """A label of a Boolean class."""
-    if np.ndim(label) or label not in (0, 1):
-        raise InputError(f"a label must be 0 or 1, not {label!r}")
-    return int(label)
-
-
 class LabelCoding:
     """Which label is negative and which positive, settled as each first appears.
 

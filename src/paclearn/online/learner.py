@@ -10,8 +10,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from paclearn._base.checks import check_count, check_range
 from paclearn._base.errors import InputError
-from paclearn.bounds._checks import check_count, check_range
 from paclearn.bounds.guarantee import Guarantee
 from paclearn.concepts.samples import Reals
 from paclearn.online.audit import RECORD_VALUES, Audit

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from paclearn._base.checks import check_count, check_fraction, check_range
 from paclearn._base.errors import InputError
-from paclearn.bounds._checks import check_count, check_fraction, check_range
 from paclearn.bounds.guarantee import Guarantee
 from paclearn.concepts.samples import Bits, Reals
 from paclearn.online.experts import Hedge

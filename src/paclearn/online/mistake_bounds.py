@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from paclearn._base.checks import check_count, check_positive, check_range
 from paclearn._base.errors import InputError
-from paclearn.bounds._checks import check_count, check_positive, check_range
 from paclearn.concepts.samples import Reals, as_bits, as_indices, as_labels, as_reals
 from paclearn.online.features import Batch
 from paclearn.online.witnesses import find_separator, hinge_limit, log_cosh

@@ -12,9 +12,8 @@ from numpy.typing import ArrayLike
 from paclearn._base.errors import InputError
 from paclearn.bounds.guarantee import Guarantee
 from paclearn.concepts import FiniteClass
-from paclearn.concepts.samples import Bits
+from paclearn.concepts.samples import Bits, as_bit
 from paclearn.dimension import LittlestoneCalculator
-from paclearn.online.labels import as_bit
 
 _FITS = "some concept of the class fits every example"
 

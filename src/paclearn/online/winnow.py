@@ -7,9 +7,9 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from paclearn._base.checks import check_count, check_range
 from paclearn._base.errors import InputError
 from paclearn._base.text import counted
-from paclearn.bounds._checks import check_count, check_range
 from paclearn.concepts.samples import Bits, Reals, as_reals
 from paclearn.online import kernels
 from paclearn.online.features import Named, Rows

@@ -11,10 +11,10 @@ import polars as pl
 from numpy.typing import NDArray
 
 from paclearn._base import progress
+from paclearn._base.checks import check_count
 from paclearn._base.errors import InputError
 from paclearn._base.files import PathLike, atomic_write
 from paclearn._base.text import counted
-from paclearn.bounds._checks import check_count
 from paclearn.online import ForecastAggregator, RandomizedWeightedMajority, WeightedMajority
 from paclearn.tables import (
     Categories,
@@ -54,7 +54,7 @@ def aggregate_table(
     Args:
         path: The table, in time order. An empty cell is an absent expert, or a target that is not yet known.
         target: The column of true values.
-        method: One of `METHODS`. The first two average numbers; the others choose among votes.
+        method: "ml-poly" or "adahedge" to average numbers; "weighted-majority" or "randomized-majority" for votes.
         ignore: Columns that are not experts.
         kinds: Columns whose kind is declared; see `paclearn.tables.KINDS`.
         out: Where to write the other columns, the forecasts and the weights, as CSV.

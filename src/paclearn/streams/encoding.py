@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 from zlib import crc32
 
-from paclearn.bounds._checks import check_count, check_range
+from paclearn._base.checks import check_count, check_range
 from paclearn.online.kernels import LARGEST
 from paclearn.streams.cells import Value
 from paclearn.tables.spelling import fold

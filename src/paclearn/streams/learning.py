@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
 
+from paclearn._base.checks import check_count
 from paclearn._base.errors import InputError
 from paclearn._base.files import PathLike
 from paclearn._base.text import counted
-from paclearn.bounds._checks import check_count
 from paclearn.streams.interrupts import Interrupts
 from paclearn.streams.model import StreamModel
 from paclearn.tables import Rows, open_rows

@@ -4,9 +4,9 @@ from collections.abc import Callable, Hashable, Sequence
 from dataclasses import asdict
 from typing import Any
 
+from paclearn._base.checks import check_count
 from paclearn._base.errors import InputError
 from paclearn._base.files import PathLike, load_document, refusing_damage, save_document
-from paclearn.bounds._checks import check_count
 from paclearn.online import AveragedPerceptron, BalancedWinnow, FeatureLearner, Perceptron, Winnow
 from paclearn.online.labels import LabelCoding
 from paclearn.streams.cells import CellReader

@@ -1,9 +1,7 @@
 """Mistake bounds for Boolean and finite classes."""
 
 import math
-from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 import numpy as np
 
@@ -11,6 +9,7 @@ from paclearn.concepts import Conjunction, DecisionList, FiniteClass, OnlineLear
 from paclearn.concepts.protocols import Labels, Points
 from paclearn.dimension import littlestone_dimension, vc_dimension
 from paclearn.lab.experiment import Comparison, Run, experiment
+from paclearn.lab.experiments import Factory
 from paclearn.online import (
     CoinAdversary,
     ConjunctionLearner,
@@ -29,8 +28,6 @@ from paclearn.online import (
     play,
     worst_case,
 )
-
-Factory = Callable[..., Any]
 
 _LOG_RARITY = math.log(1e8)  # A sampled mean strays past its allowance with probability under 1e-8.
 

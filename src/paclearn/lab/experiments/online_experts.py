@@ -7,7 +7,7 @@ import numpy as np
 
 from paclearn.concepts.samples import Reals
 from paclearn.lab.experiment import Comparison, Run, experiment
-from paclearn.lab.experiments.online import Factory
+from paclearn.lab.experiments import Factory
 from paclearn.online import (
     AdaHedge,
     ContradictingAdversary,

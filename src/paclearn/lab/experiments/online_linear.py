@@ -7,7 +7,8 @@ import numpy as np
 from paclearn.concepts import Halfspaces, boolean_cube, count_errors
 from paclearn.concepts.protocols import Labels, Points
 from paclearn.lab.experiment import Comparison, Run, experiment
-from paclearn.lab.experiments.online import Factory, hunt
+from paclearn.lab.experiments import Factory
+from paclearn.lab.experiments.online import hunt
 from paclearn.online import (
     BalancedWinnow,
     ConjunctionKernel,
