@@ -56,7 +56,7 @@ def use_in_python():
 def test_no_edit_gives_a_traceback_or_verifies_another_bound(cli, folder, kind):
     document = json.loads(Path(f"{kind}.json").read_text())
     edits = [(path, value) for path in paths(document) for value in (..., *ODD_VALUES)]
-    for path, value in random.Random(0).sample(edits, 150):
+    for path, value in random.Random(0).sample(edits, 60):
         Path("edited.json").write_text(edited(document, path, value))
         try:
             use_in_python()

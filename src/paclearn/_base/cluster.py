@@ -1,7 +1,9 @@
 """Runs tasks on a Dask cluster, in place of this machine's threads."""
 
 import logging
+import signal
 import tempfile
+import threading
 import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -51,12 +53,10 @@ def workers(scheduler: str | None) -> Iterator[Mapper]:
 @contextmanager
 def _quiet_dask() -> Iterator[None]:
     """Dask logs tracebacks about all that it recovers from. What it does not recover from is raised."""
-    loggers = [logging.getLogger(name) for name in ("distributed", "tornado", "asyncio")]
     with ExitStack() as stack, warnings.catch_warnings():
         warnings.filterwarnings("ignore", module="distributed")
-        for logger in loggers:
-            stack.callback(logger.setLevel, logger.level)
-            logger.setLevel(logging.CRITICAL + 1)
+        stack.callback(logging.disable, logging.root.manager.disable)
+        logging.disable(logging.CRITICAL)
         yield
 
 
@@ -67,11 +67,20 @@ def _local_cluster() -> Iterator[Any]:
     # With no address for the dashboard, the scheduler would still serve HTTP on its usual port.
     private = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "scheduler_kwargs": {"dashboard": False}}
     shape = {"n_workers": core_count(), "threads_per_worker": 1, "memory_limit": None}
-    with (
-        tempfile.TemporaryDirectory(prefix="paclearn-", ignore_cleanup_errors=True) as scratch,
-        LocalCluster(silence_logs=logging.CRITICAL + 1, local_directory=scratch, **private, **shape) as cluster,
-    ):
-        yield cluster
+    with tempfile.TemporaryDirectory(prefix="paclearn-", ignore_cleanup_errors=True) as scratch:
+        with _ignoring_interrupts():
+            cluster = LocalCluster(silence_logs=logging.CRITICAL + 1, local_directory=scratch, **private, **shape)
+        with cluster:
+            yield cluster
+
+
+@contextmanager
+def _ignoring_interrupts() -> Iterator[None]:
+    """Processes started here ignore Ctrl-C for good, so they print no traceback and wait to be told to stop."""
+    with ExitStack() as stack:
+        if threading.current_thread() is threading.main_thread():
+            stack.callback(signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, signal.SIG_IGN))
+        yield
 
 
 def _check_workers(client: Any) -> None:

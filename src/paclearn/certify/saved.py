@@ -8,9 +8,10 @@ from numbers import Integral
 from typing import Any
 
 from paclearn._base.annotations import check_type
+from paclearn._base.checks import check_count
 from paclearn._base.files import PathLike, load_document, refusing_damage, save_document
 from paclearn.bounds.certificate import Certificate
-from paclearn.certify.claims import Claims, require_count
+from paclearn.certify.claims import Claims
 from paclearn.certify.issuing import Basis
 from paclearn.certify.split import Split
 from paclearn.models.model import Model
@@ -46,7 +47,7 @@ class Evidence:
         split = Split(**body["split"])
         basis = Basis(**{**body["basis"], "kept_rows": tuple(body["basis"]["kept_rows"])})
         for count in (body["rows"], split.learning_units, basis.bits, basis.candidates - 1, *basis.kept_rows):
-            require_count("each count of the evidence", count, least=0)
+            check_count("each count of the evidence", count)
             if count >= 2**63:
                 raise ValueError("a count of the evidence is too large")
         return cls(body["rows"], body["data_hash"], split, Claims(**body["claims"]), basis)

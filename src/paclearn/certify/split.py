@@ -17,7 +17,7 @@ Indices = NDArray[np.int64]
 _KEYS_AT_ONCE = 2**20
 
 
-def order_keys(seed: int, units: Indices) -> NDArray[np.uint64]:
+def order_keys(seed: int, units: NDArray[np.integer]) -> NDArray[np.uint64]:
     """The key by which each unit is ordered: SplitMix64, which never gives two units one key.
 
     Saved certificates depend on these exact values.

@@ -100,7 +100,7 @@ class Tally:
         if self.groups:
             sizes = np.bincount(*self._group_counts()[::2])
             for label, (group, _, rows) in self.groups:
-                weights[label] += math.fsum(rows / sizes[group])
+                weights[label] += math.fsum(rows / sizes[group])  # type: ignore[assignment]
         else:
             for cell, count in self.cells.items():
                 weights[cell.label] += count

@@ -1,6 +1,7 @@
 """From typed learning rows to readable models."""
 
 from collections.abc import Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -16,6 +17,8 @@ from paclearn.models.scorecard import Scorecard
 from paclearn.models.selection import Choice, Menu, choose
 from paclearn.tables import Column
 from paclearn.tables.binning import Binning
+
+_ROWS_WORTH_A_THREAD = 3000
 
 
 @dataclass(frozen=True)
@@ -65,7 +68,14 @@ class Learner:
 
     @cached_property
     def draft(self) -> Draft:
-        return self.choice.draft(self.sample)
+        family, *others = self.menu.families(self.sample)
+        if others or len(self.sample) < _ROWS_WORTH_A_THREAD:
+            return self.choice.draft(self.sample)
+        # With one family, its path is needed whichever step is chosen.
+        with ThreadPoolExecutor(1) as beside:
+            path = beside.submit(family.path, self.sample)
+            step = self.choice.step
+            return path.result()[step]
 
     def losses(self) -> tuple[float, float]:
         """The chosen model's mean cost on rows that it did not see and on those that it did, as shares of the most."""

@@ -40,7 +40,7 @@ class LearningRows:
         """Type raw rows, of which the target is one column. Rows with no label play no part."""
         labelled = ~target.read(raw[target.name]).missing
         raw = raw.filter(pl.Series(labelled))
-        features = raw.drop(pl.selectors.by_name(target.name))
+        features = pl.DataFrame({series.name: series for series in raw if series.name != target.name})
         columns, notes = infer_columns(features, kinds=kinds, exact_text=target.exact_text)
         cells = {column.name: column.read(raw[column.name]) for column in columns}
         labels = target.read(raw[target.name])

@@ -24,6 +24,7 @@ Bytes = NDArray[np.uint8]
 
 _QUOTE, _SPACE, _LF, _CR, _COMMA = b'" \n\r,'
 _FINE, _UNCLOSED, _TOO_MANY = range(3)
+_MANY_COLUMNS = 1000
 
 
 @dataclass(frozen=True)
@@ -60,6 +61,8 @@ def open_csv(path: PathLike, named: Sequence[str], source: str) -> table.Sheet:
     header, size = lines.header, os.path.getsize(path)
     width, span, separator = len(header.cells), header.span, ord(header.separator)
     notes, pieces = header.notes(source), []
+    # Each column of each partition costs a few calls, so a wide table gets fewer and larger ones.
+    block_bytes = csv_lines.MAX_ROW_BYTES * (4 if width > _MANY_COLUMNS else 1)
     nothing, no_output = np.zeros(width, bool), np.empty(0, np.uint8)
     line, short_rows, first_short, widest, last_line = header.end + 1, 0, 0, 0, ""
     with open(path, "rb") as file:
@@ -67,7 +70,7 @@ def open_csv(path: PathLike, named: Sequence[str], source: str) -> table.Sheet:
         for goal in progress.track([*range(2**26, size, 2**26), size], "Checking rows", size // 2**26 + 1):
             while start < goal:
                 file.seek(start)
-                block = file.read(min(csv_lines.MAX_ROW_BYTES, size - start))
+                block = file.read(min(block_bytes, size - start))
                 fault, taken, end, rows, _, short, first, reach = _scan(
                     np.frombuffer(block, np.uint8),
                     separator,

@@ -1,6 +1,5 @@
 """Parquet files, in ranges of rows."""
 
-import errno
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -25,35 +24,30 @@ class _RowRange:
     rows: int
 
     def read(self, places: Sequence[int]) -> list[pl.Series]:
-        with _refusing_damage(self.source):
-            frame = _scan(self.path).select(pl.nth(list(places))).slice(self.start, self.rows).collect()
+        with _scanning(self.path, self.source) as scan:
+            frame = scan.select(pl.nth(list(places))).slice(self.start, self.rows).collect()
         if frame.height != self.rows:
             raise InputError(f"{self.source} changed while it was being read; run again")
         return frame.get_columns()
 
 
 def open_parquet(path: PathLike, source: str) -> table.Sheet:
-    with _refusing_damage(source):
-        schema = _scan(path).collect_schema()
+    with _scanning(path, source) as scan:
+        schema = scan.collect_schema()
         check_width(len(schema), source)
-        rows = _scan(path).select(pl.len()).collect().item()
+        rows = scan.select(pl.len()).collect().item()
     most = min(table.partition_rows(len(schema)), rows * _MOST_STORED_BYTES // os.path.getsize(path) + 1)
     step = 1 << (most.bit_length() - 1)  # Row groups tend to be powers of two, and are cheapest to read whole.
     pieces = [_RowRange(path, source, start, min(step, rows - start)) for start in range(0, rows, step)]
     return table.Sheet(source, dict(schema), pieces)
 
 
-def _scan(path: PathLike) -> pl.LazyFrame:
-    return pl.scan_parquet(os.fspath(path), glob=False, hive_partitioning=False)
-
-
 @contextmanager
-def _refusing_damage(source: str) -> Iterator[None]:
-    try:
-        with native_output.hidden():
-            yield
-    except FileNotFoundError as error:
-        raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), source) from error
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
-        cause = str(error).partition("\n")[0][:200]
-        raise InputError(f"{source} is a damaged Parquet file ({cause}); export it again") from error
+def _scanning(path: PathLike, source: str) -> Iterator[pl.LazyFrame]:
+    # An open file, since Polars takes no name that is not UTF-8, and reads patterns and partitions into others.
+    with open(path, "rb") as file, native_output.hidden():
+        try:
+            yield pl.scan_parquet(file)
+        except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+            cause = str(error).partition("\n")[0][:200]
+            raise InputError(f"{source} is a damaged Parquet file ({cause}); export it again") from error

@@ -71,6 +71,6 @@ class Reader:
         raw = partition.read(self._names.values())
         notes.respelled |= self._respelled
         for column, name in self._names.items():
-            cells = self._respelled.get(column, column).read(raw[name])
+            cells = self._respelled.get(column, column).read(raw.get_column(name))
             notes.record(column, cells)
             yield column, cells

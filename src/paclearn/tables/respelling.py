@@ -100,7 +100,7 @@ def _evidently_pointed(raw: pl.DataFrame) -> set[str]:
         cells.str.contains(pattern).fill_null(False).to_numpy().reshape(raw.width, -1).any(axis=1)
         for pattern in (",", r"\.", _SURELY_DECIMAL)
     )
-    return set(compress(raw.columns, ~commas & (proofs | ~points)))
+    return set(compress(raw.columns, np.ravel(~commas & (proofs | ~points))))
 
 
 def _check_not_serial(column: Column, text: pl.Series) -> None:

@@ -109,6 +109,6 @@ def _widen(narrow: NDArray[np.float32], bits: NDArray[np.uint32], places: NDArra
                 short = np.rint(exact * scale) / scale
                 best = short if np.float32(short) == narrow[row] else best
         elif abs(exact) > 0:
-            best = np.inf
+            best = np.float64(np.inf)
         wide[row] = best
     return wide
