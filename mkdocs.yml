@@ -1,7 +1,6 @@
 site_name: paclearn
 site_description: Learning that comes with a proof
 use_directory_urls: false # The built manual then opens from a folder, with no server.
-exclude_docs: "*.txt"
 
 theme:
   name: material

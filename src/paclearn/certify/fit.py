@@ -3,9 +3,10 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+from paclearn._base.checks import check_count
 from paclearn._base.errors import InputError
 from paclearn._base.workers import Mapper, thread_map
-from paclearn.certify.claims import Claims, require_count
+from paclearn.certify.claims import Claims
 from paclearn.certify.descriptions import best_described
 from paclearn.certify.freshness import check_fresh_groups, check_fresh_table, overlap_warnings
 from paclearn.certify.issuing import Basis, issue, spelled_label
@@ -47,10 +48,8 @@ class Settings:
             raise InputError(f"model must be one of {', '.join(KINDS)}, not {self.model!r}")
         if self.certificate not in (*METHODS, None):
             raise InputError(f"certificate must be one of {', '.join(METHODS)} or None, not {self.certificate!r}")
-        require_count("max-conditions", self.max_conditions, least=0)
-        require_count("seed", self.seed, least=0)
-        if self.max_conditions > MOST_CONDITIONS:
-            raise InputError(f"max-conditions is limited to {MOST_CONDITIONS}; nobody can read a longer model")
+        check_count("max-conditions", self.max_conditions, most=MOST_CONDITIONS)
+        object.__setattr__(self, "seed", check_count("seed", self.seed, most=2**128))
         if self.model == "rules" and (self.increasing or self.decreasing or self.keep):
             raise InputError("--increasing, --decreasing and --keep constrain a scorecard; use --model scorecard")
 

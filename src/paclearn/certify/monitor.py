@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from paclearn import bounds
+from paclearn._base.checks import check_delta
 from paclearn._base.errors import InputError
 from paclearn._base.progress import track
 from paclearn._base.text import counted
-from paclearn.certify.claims import require_fraction
 from paclearn.certify.saved import Fitted
 from paclearn.certify.split import Indices
 from paclearn.certify.tally import wrong_answers
@@ -61,7 +61,7 @@ class Watch:
 
 def monitor(fitted: Fitted, table: Table, target: str, delta: float) -> Watch:
     """An alarm is false with probability at most delta plus the certificate's own, however often it is looked for."""
-    require_fraction("delta", delta, "0.05 gives 95% confidence")
+    check_delta(delta)
     model, certificate = fitted.model, fitted.certificate
     if certificate is None:
         raise InputError("the model has no certificate to watch; get one with `paclearn certify FILE --model`")

@@ -9,8 +9,9 @@ from sklearn.utils import Tags, _safe_indexing, get_tags, indexable
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from paclearn._base.checks import check_fraction
 from paclearn._base.errors import InputError
-from paclearn.certify.claims import Claims, require_fraction
+from paclearn.certify.claims import Claims
 from paclearn.certify.existing import certify_predictions
 from paclearn.certify.split import Units, first_units
 from paclearn.estimators import frames
@@ -63,7 +64,7 @@ class CertifiedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Fit and certify. With `groups`, whole groups are held out and the certificate speaks of groups."""
-        require_fraction("holdout_share", self.holdout_share, "0.5 holds out half of the rows")
+        check_fraction("holdout_share", self.holdout_share)
         group, positive = None if groups is None else "group", frames.label_text(self.positive)
         claims = Claims(self.delta, self.attempts, group, None, positive, self.cost, None, self.min_flip_rate)
         target = frames.Target.of(y)

@@ -10,9 +10,9 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from paclearn._base.checks import check_count
 from paclearn._base.errors import InputError
 from paclearn.bounds import Guarantee
-from paclearn.bounds._checks import check_count
 from paclearn.concepts import OnlineLearner
 from paclearn.online import FeatureLearner, Perceptron
 
