@@ -125,7 +125,7 @@ def test_unlabelled_rows_are_counted_and_disowned(cli, tmp_path):
         ("x,y\n" + "".join(f"{i},{i / 7}\n" for i in range(40)), (), "measurement"),
         ("x,y\n" + "".join(f"{i},{i % 101}\n" for i in range(505)), (), "more than 100"),
         ("x,y\n1,a\n2,b\n", ("--delta", 1), "delta must lie strictly between 0 and 1"),
-        ("x,y\n1,a\n2,b\n", ("--delta", "nan"), "delta must lie strictly between 0 and 1"),
+        ("x,y\n1,a\n2,b\n", ("--delta", "nan"), "delta must be a number"),
         ("x,y\n1,a\n2,b\n", ("--attempts", 0), "attempts"),
         ("x,y\n1,a\n2,b\n", ("--require", 5), "0.05 means"),
         ("x,y\n1,a\n2,b\n", ("--kind", "x"), "COL=number"),
