@@ -11,7 +11,7 @@ from paclearn.tables.thresholds import round_cuts
 def booster_for(codes, shares):
     columns = len(codes)
     space = StumpSpace(np.ones(columns, bool), np.full(columns, 10), np.zeros(columns, np.int64), 4)
-    return CorrectiveBooster(codes, space, LogisticLoss(shares), 0.01)
+    return CorrectiveBooster(codes, space, LogisticLoss(shares), 0.01, np.arange(columns))
 
 
 @pytest.mark.parametrize("classes", [2, 3])

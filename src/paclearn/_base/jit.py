@@ -1,10 +1,8 @@
 """The one way that hot loops are compiled."""
 
-import sys
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from importlib import import_module
 from typing import Any, TypeVar, cast
 
 import numba
@@ -28,21 +26,7 @@ def kernel(function: F) -> F:
     # Numba lets a full disk fail the very call that it has just compiled, and has no setting against that.
     if cache := getattr(compiled, "_cache", None):
         cache.save_overload = partial(_if_there_is_room, cache.save_overload)
-        cache.load_overload = partial(_without_seeking_blas, cache.load_overload)
     return cast(F, compiled)
-
-
-def _without_seeking_blas(load: Callable[..., Any], *arguments: Any) -> Any:
-    """Numba imports all of SciPy's linear algebra, a third of a second, only to see if `np.convolve` could use it."""
-    probed = "scipy.linalg.cython_blas"
-    if "scipy.linalg" not in sys.modules and "numba.np.arraymath" not in sys.modules:
-        sys.modules[probed] = None  # type: ignore[assignment]
-        try:
-            with suppress(ImportError):
-                import_module("numba.np.arraymath")
-        finally:
-            del sys.modules[probed]
-    return load(*arguments)
 
 
 def _if_there_is_room(save: Callable[..., None], *arguments: Any) -> None:

@@ -74,6 +74,7 @@ class CorrectiveBooster:
         space: The stumps to choose from.
         loss: What to fit.
         ridge: The penalty on squared weights.
+        searched_columns: The columns in which to look for stumps.
         kept_columns: Columns that every vote must use.
     """
 
@@ -81,6 +82,7 @@ class CorrectiveBooster:
     space: StumpSpace
     loss: LogisticLoss
     ridge: float
+    searched_columns: NDArray[np.int64]
     kept_columns: tuple[int, ...] = ()
 
     def grow(self, most: int) -> Iterator[Vote]:
@@ -157,7 +159,7 @@ class CorrectiveBooster:
         residuals, curvature, hessian = self._curvature(fit)
         weighted = fit.features * curvature
         if columns is None:
-            columns = np.arange(len(self.codes))
+            columns = self.searched_columns
         if len(columns) > _SHORTLIST + len(fit.vote.columns):
             gains = self._search(columns, residuals, curvature, weighted[:1] / np.sqrt(hessian[0, 0]))[0]
             columns = np.union1d(columns[np.argsort(-gains, kind="stable")[:_SHORTLIST]], fit.vote.columns)

@@ -87,7 +87,7 @@ def fit(
     schema = tuple(learner.rows.columns)
     if claims.positive is not None and target.key(claims.positive) not in learner.rows.labels.keys:
         spelled_label(claims.positive, Counting(target, target).over(Trials(table, units), mapper).labels, target)
-    own_trials = trials = Trials(table, units, split)
+    own_trials = trials = Trials(table, units, split, learned_from=True)
     basis = Basis()
     if holdout is not None:
         trials = Trials(holdout.table, Units.of(holdout.table, claims.group, exact_text=settings.exact_text))

@@ -44,7 +44,7 @@ def verify(fitted: Fitted, path: PathLike, *, encoding: str = "utf-8", mapper: M
     if basis.method != "holdout":
         if description_bits(model, basis, fitted.schema, table) != basis.bits:
             return Verdict(problem="the model's description is not the one that the certificate pays for")
-        trials = replace(trials, kept_rows=basis.kept_rows)
+        trials = replace(trials, kept_rows=basis.kept_rows, learned_from=True)
     tally = Counting(model.target, model, claims.by, fitted.schema).over(trials, mapper)
     if tally.data_hash != evidence.data_hash:
         return Verdict(problem=f"the table is not the one that made the certificate: its hash differs{hint}")

@@ -12,6 +12,7 @@ from paclearn.boosting.corrective import CorrectiveBooster, StumpSpace, Vote
 from paclearn.boosting.corrective_loss import Floats, LogisticLoss, all_shares
 from paclearn.models.sample import Sample
 from paclearn.models.scorecard import Item, Scorecard
+from paclearn.models.screening import telling_columns
 from paclearn.models.teacher import Lesson
 from paclearn.tables.conditions import CATEGORIES_PER_CONDITION
 
@@ -88,7 +89,7 @@ def card_path(
     if lesson:
         codes, mass, ridge = lesson.codes, lesson.shares.copy(), _RIDGE_WHEN_TAUGHT
         mass[:, : len(sample)] += sample.indicators * _REAL_LABELS * codes.shape[1] / len(sample)
-    booster = CorrectiveBooster(codes, space, LogisticLoss(mass), ridge, constraints.kept)
+    booster = CorrectiveBooster(codes, space, LogisticLoss(mass), ridge, telling_columns(sample), constraints.kept)
     first, *later = booster.grow(sizes[-1])
     return [
         CardDraft(booster, [first, *(vote for vote in later if len(vote.columns) <= size)][-1], sample.costs)

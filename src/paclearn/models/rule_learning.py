@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 from paclearn.models.rule_blurring import blurred, blurred_columns
 from paclearn.models.rule_draft import Rules, size_of
 from paclearn.models.rule_optimiser import Optimiser
-from paclearn.models.rule_starts import Starts, telling_columns
+from paclearn.models.rule_starts import Starts
 from paclearn.models.rule_tidying import Tidier
 from paclearn.models.sample import Draft, Sample
+from paclearn.models.screening import telling_columns
 from paclearn.pac.rule_search import Floats
 from paclearn.tables.binning import Binning
 

@@ -1,4 +1,4 @@
-"""Where the search for a rule list starts: the columns worth searching, and greedy covers over coarse conditions."""
+"""Where the search for a rule list starts: greedy covers over coarse conditions."""
 
 import math
 from collections.abc import Iterator
@@ -6,41 +6,18 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from paclearn.models.rule_annealing import BINS, COLUMNS_AT_ONCE
+from paclearn.models.rule_annealing import BINS
 from paclearn.models.rule_draft import BinTest, Rules, bin_range, bin_set
 from paclearn.models.sample import Sample
-from paclearn.pac.rule_search import Indices, Layout, greedy_decision_list, packed
+from paclearn.pac.rule_search import Layout, greedy_decision_list, packed
 from paclearn.tables.binning import MISSING_BIN, BinnedColumn
 
-MOST_COLUMNS = 500
-_ROWS_TO_RANK, _ROWS_TO_COVER = 16_384, 4096
-_CELLS_AT_ONCE = 2**19
+_ROWS_TO_COVER = 4096
 _QUANTILES = np.array([[0.1], [0.3], [0.5], [0.7], [0.9]])
 _COMMON_CATEGORIES = 10
 _WIDTH = 4
 _NARROW_BEAM = 16
 _WORK_PER_CELL, _MOST_WORK = 100, 3e7  # In words counted, for each length of the first rule.
-
-
-def telling_columns(sample: Sample) -> Indices:
-    """The columns to search. Those of a wide table are ranked by their best single split, and the weakest left out."""
-    if len(sample.codes) <= COLUMNS_AT_ONCE:
-        return np.arange(len(sample.codes))
-    rows = np.random.default_rng(0).permutation(len(sample))[:_ROWS_TO_RANK]
-    classes, labels = np.unique(sample.labels[rows], return_inverse=True)
-    totals, ordered = np.bincount(labels)[:, None], sample.binning.ordered
-    block = max(1, _CELLS_AT_ONCE // max(len(rows), len(classes) * BINS))
-    scores = []
-    for first in range(0, len(sample.codes), block):
-        codes = sample.codes[first : first + block].take(rows, axis=1)
-        cells = (np.arange(len(codes))[:, None] * len(classes) + labels) * BINS + codes
-        counts = np.bincount(cells.ravel(), minlength=len(codes) * len(classes) * BINS).reshape(len(codes), -1, BINS)
-        thresholds = ordered[first : first + block]
-        counts[thresholds, :, 1:] = counts[thresholds, :, 1:].cumsum(axis=2)
-        share = counts.sum(axis=1) / len(rows)
-        chi_squared = ((counts - totals * share[:, None]) ** 2 / totals).sum(axis=1) / (share * (1 - share) + 1e-9)
-        scores.append(chi_squared.max(axis=1))
-    return np.argsort(-np.concatenate(scores), kind="stable")[:MOST_COLUMNS]
 
 
 class Starts:

@@ -59,12 +59,13 @@ class ReadingNotes:
 class Reader:
     """Finds the columns by name and settles their spelling, once; it can then be sent to workers.
 
-    With `learned_from`, the columns were inferred from rows of this very table, so it is never refused.
+    With `learned_from`, the columns were inferred from rows of this very table, and keep their reading: held-out
+    cells must have no say in how the certified model reads.
     """
 
     def __init__(self, table: Table, columns: Iterable[Column], *, learned_from: bool = False) -> None:
         self._names = {column: table.find(column.name) for column in columns}
-        self._respelled = respelled(table, self._names, strict=not learned_from)
+        self._respelled = {} if learned_from else respelled(table, self._names)
 
     def read(self, partition: Partition, notes: ReadingNotes) -> Iterator[tuple[Column, Numbers | Categories]]:
         """One column at a time, so that a caller who only hashes it need not keep it."""

@@ -60,8 +60,8 @@ def _reads_all(column: Column, text: pl.Series) -> bool:
     return column.kind == "date" or column.thousands or not text.str.contains(other_mark, literal=True).any()
 
 
-def respelled(table: Table, names: Mapping[Column, str], *, strict: bool) -> dict[Column, Column]:
-    """The reading for this table of each column that needs another. If `strict`, refuse what stays in doubt."""
+def respelled(table: Table, names: Mapping[Column, str]) -> dict[Column, Column]:
+    """The reading for this table of each column that needs another. What stays in doubt is refused."""
     texts = {c: name for c, name in names.items() if c.kind != "category" and table.schema[name] == pl.String}
     rows = np.arange(min(table.rows, _MOST_ROWS, max(_FEWEST_ROWS, _MOST_CELLS // len(table.names))))
     raw = table.take(rows, texts.values())
@@ -71,22 +71,21 @@ def respelled(table: Table, names: Mapping[Column, str], *, strict: bool) -> dic
         if name in evident and column.kind == "number" and column.decimal == ".":
             continue
         text = raw[name].alias("")
-        if strict and column.kind == "date":
+        if column.kind == "date":
             _check_not_serial(column, text.drop_nulls())
         seen = _Evidence.of(column, text)
         if not seen.two_way:
             continue
         ways = seen.proven or habits() & _DECLARATIONS[column.kind].keys()
         if len(ways) != 1:
-            if strict and not seen.proven:
+            if not seen.proven:
                 _check_not_dropped(column, seen, len(rows) - text.null_count())
             continue
         (way,) = ways
         reading = replace(column, **KINDS[_DECLARATIONS[column.kind][way]])
         if column.guessed and way != column.way:
-            if strict:
-                raise _wrong_guess(column, way)
-        elif any(reading.read_cell(cell) != column.read_cell(cell) for cell in seen.two_way):
+            raise _wrong_guess(column, way)
+        if any(reading.read_cell(cell) != column.read_cell(cell) for cell in seen.two_way):
             readings[column] = reading
     return readings
 
