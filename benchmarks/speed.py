@@ -107,7 +107,7 @@ def time_figs():
 
     frame = pd.read_csv(ADULT)
     X, y = pd.get_dummies(frame.drop(columns="label")).to_numpy(float), pd.factorize(frame["label"])[0]
-    return timed(lambda: FIGSClassifier(max_rules=12).fit(X, y))
+    return timed(lambda: FIGSClassifier(max_rules=12).fit(X, y)), time.process_time()
 
 
 def time_polars(path, model, out):
@@ -156,7 +156,10 @@ def adult(folder):
         return print(f"{ADULT} is absent, so its cases are left out", file=sys.stderr)
     rules = paclearn("fit", ADULT, "--target", "label", "--model", "rules", repeats=3)
     report_time("`fit --model rules`, adult", rules, 5)
-    report_ratio("the same", rules, "imodels' FIGS, 12 rules, in memory", apart(time_figs), 1 / 3)
+    start, (figs, processor_seconds) = time.perf_counter(), apart(time_figs)
+    whole = Run(time.perf_counter() - start, processor_seconds)
+    report_ratio("the same", rules, "imodels' FIGS, 12 rules, as a whole process", whole, 1 / 3)
+    report_ratio("the same", rules, "its `fit` alone", figs, 1 / 3)
     report_time("`fit`, adult", paclearn("fit", ADULT, "--target", "label", repeats=3), 10)
 
 

@@ -2,8 +2,10 @@ import datetime as dt
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from made_tables import loans, saved
+from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
@@ -138,3 +140,26 @@ def test_a_card_stops_at_a_perfect_stump_and_pays_for_no_condition_on_noise():
     x = rng.normal(size=(300, 4)).round(1)
     assert ScorecardClassifier().fit(x, x[:, 0] > 0).n_conditions_ == 1
     assert ScorecardClassifier(certificate="occam").fit(x, rng.random(300) < 0.3).n_conditions_ == 0
+
+
+@pytest.mark.parametrize(
+    "wrap",
+    [
+        pl.Series,
+        lambda y: pd.Series(y, dtype="Int64"),
+        lambda y: np.ma.masked_equal([9 if v is None else v for v in y], 9),
+    ],
+)
+def test_whole_number_labels_with_a_gap_stay_whole_numbers(wrap):
+    model = RuleListClassifier().fit(pl.LazyFrame({"x": range(30)}), wrap([0, 1, None] * 10))
+    assert (model.classes_.tolist(), model.classes_.dtype.kind, model.certificate_.unlabelled_rows) == ([0, 1], "i", 10)
+
+
+def test_a_failed_fit_leaves_an_unfitted_estimator():
+    model = RuleListClassifier(delta=2)
+    with pytest.raises(ValueError, match="delta"):
+        model.fit(column(1, 2), [0, 1])
+    with pytest.raises(NotFittedError):
+        model.predict(column(1))
+    with pytest.raises(ValueError, match="mixes texts and numbers"):
+        RuleListClassifier().fit(column(1, 2), ["a", 1])

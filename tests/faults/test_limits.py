@@ -51,7 +51,9 @@ def test_a_limit_is_named_within_a_cap_on_memory_and_time(folder, make, limit):
 
 
 @pytest.mark.parametrize("value", ["nan", "inf", "-inf", "-1", "1e400", "9" * 400, ""], ids=lambda value: value[:5])
-@pytest.mark.parametrize("flag", ["delta", "require", "cost", "min-recall", "min-flip-rate", "max-conditions"])
+@pytest.mark.parametrize(
+    "flag", ["delta", "require", "cost", "min-recall", "min-flip-rate", "max-conditions", "attempts", "seed"]
+)
 def test_a_flag_out_of_range_is_refused(cli, folder, flag, value):
     run = cli(*FIT, "--positive", "yes", f"--{flag}={value}")
     (line,) = run.err.splitlines()
@@ -59,7 +61,7 @@ def test_a_flag_out_of_range_is_refused(cli, folder, flag, value):
     assert flag in line
 
 
-@pytest.mark.parametrize("flag", [f"--attempts={10**400}", f"--seed={10**400}", "--delta=5e-324"], ids=lambda f: f[:9])
+@pytest.mark.parametrize("flag", [f"--attempts={10**15}", f"--seed={2**128}", "--delta=5e-324"], ids=lambda f: f[:9])
 def test_an_extreme_flag_in_range_gives_a_certificate_that_verifies(cli, folder, flag):
     assert 0 < cli(*FIT, flag, "--out", "m.json", "--json").json["certificate"]["error_bound"] <= 1
     assert cli("verify", "m.json", "loans.csv").status == 0

@@ -19,6 +19,7 @@ PACKAGES = (
     "noise",
     "hardness",
     "lab",
+    "report",
     "estimators",
 )
 

@@ -83,10 +83,10 @@ def test_a_temporary_copy_travels_with_its_tasks(frame, address, tmp_path, monke
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path / "private"))
     (partition,) = open_table("wide.csv", encoding="utf-16").partitions
 
-    def after_hiding_the_copy(_client, _function, message, **options):
+    def after_hiding_the_copy(_client, _function, *message, **options):
         for copy in Path("private").glob("paclearn-*"):
             copy.unlink()
-        return submit(_client, _function, message, **options)
+        return submit(_client, _function, *message, **options)
 
     submit = distributed.Client.submit
     monkeypatch.setattr(distributed.Client, "submit", after_hiding_the_copy)

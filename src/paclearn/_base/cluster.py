@@ -104,19 +104,22 @@ def _cluster_map(client: Any, work: Callable[[Any], Any], tasks: Iterable[Any]) 
     import cloudpickle
 
     ahead = 2 * max(1, sum(client.nthreads().values()))
+    release = version("paclearn")
     pending: deque[Any] = deque()
     for task in tasks:
         # As bytes, so that Dask looks for no keys inside and the scheduler need not load the kernels.
-        pending.append(client.submit(_run_pickled, cloudpickle.dumps((work, task)), pure=False))
+        pending.append(client.submit(_run_pickled, release, cloudpickle.dumps((work, task)), pure=False))
         if len(pending) > ahead:
             yield _result(client, pending.popleft())
     while pending:
         yield _result(client, pending.popleft())
 
 
-def _run_pickled(message: bytes) -> Any:
+def _run_pickled(release: str, message: bytes) -> Any:
     import cloudpickle
 
+    if release != version("paclearn"):  # A worker may join after the first check.
+        raise InputError(f"a Dask worker lacks paclearn {release}; install it on every machine")
     work, task = cloudpickle.loads(message)
     try:
         return work(task)

@@ -24,7 +24,8 @@ def kernel(function: F) -> F:
     except RuntimeError:  # No cache folder is writable.
         return cast(F, numba.njit(nogil=True, error_model="numpy")(function))
     # Numba lets a full disk fail the very call that it has just compiled, and has no setting against that.
-    if cache := getattr(compiled, "_cache", None):
+    cache: Any = getattr(compiled, "_cache", None)
+    if hasattr(cache, "save_overload"):
         cache.save_overload = partial(_if_there_is_room, cache.save_overload)
     return cast(F, compiled)
 

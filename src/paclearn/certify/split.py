@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from paclearn._base.errors import InputError
-from paclearn.tables import Table, label_column
+from paclearn.tables import Categories, Table, label_column
 
 Indices = NDArray[np.int64]
 
@@ -62,6 +62,7 @@ class Units:
         of_rows = np.empty(table.rows, dtype=np.int32)
         for partition in table.partitions:
             ids = column.read(partition.read([group])[group])
+            assert isinstance(ids, Categories)
             if ids.missing.any():
                 row = partition.offset + int(ids.missing.argmax()) + 1
                 raise InputError(f"row {row} has no value in the group column {group!r}; give every row a group")

@@ -118,10 +118,10 @@ class Trials:
     units: Units
     split: Split = field(default_factory=Split)
     kept_rows: tuple[int, ...] = ()
-    learned_from: bool = False  # A split that learns from some rows implies it.
+    learned_from: bool = False  # The table then keeps the reading that its learning rows gave.
 
     def reader(self, columns: Iterable[Column]) -> Reader:
-        return Reader(self.table, columns, learned_from=self.learned_from or self.split.learning_units > 0)
+        return Reader(self.table, columns, learned_from=self.learned_from)
 
     def parts(self) -> Iterator["_Part"]:
         last_key = self.split.last_learning_key(self.units.count)

@@ -44,8 +44,12 @@ def verify(fitted: Fitted, path: PathLike, *, encoding: str = "utf-8", mapper: M
     if basis.method != "holdout":
         if description_bits(model, basis, fitted.schema, table) != basis.bits:
             return Verdict(problem="the model's description is not the one that the certificate pays for")
-        trials = replace(trials, kept_rows=basis.kept_rows, learned_from=True)
-    tally = Counting(model.target, model, claims.by, fitted.schema).over(trials, mapper)
+        trials = replace(trials, kept_rows=basis.kept_rows)
+    counting = Counting(model.target, model, claims.by, fitted.schema)
+    learned_from = basis.source is None and not basis.on_trust
+    tally = counting.over(replace(trials, learned_from=learned_from), mapper)
+    if learned_from and tally.data_hash != evidence.data_hash:  # It may be a copy with other decimal marks or dates.
+        tally = counting.over(trials, mapper)
     if tally.data_hash != evidence.data_hash:
         return Verdict(problem=f"the table is not the one that made the certificate: its hash differs{hint}")
     recomputed = issue(tally, claims, basis, model.target, model)

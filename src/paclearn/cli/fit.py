@@ -66,7 +66,7 @@ def fit(
     )
     check_outputs([out, report], [file, holdout])
     table = open_table(file, named=[target, *claims.columns], encoding=encoding)
-    fresh = holdout and job.Holdout(open_table(holdout, named=[target], encoding=encoding), holdout.name)
+    fresh = job.Holdout(open_table(holdout, named=[target], encoding=encoding), holdout.name) if holdout else None
     with workers(scheduler) as mapper:
         fitted = job.fit(table, settings, claims, fresh, mapper)
     job.check_is_classification(fitted, table.rows)

@@ -26,7 +26,7 @@ def save_fitted(fitted: Fitted, out: Path | None, report: Path | None, data: Pat
     if report:
         from paclearn.report import save_model_page
 
-        save_model_page(fitted, report, model_file=out and out.name, data_file=data and data.name)
+        save_model_page(fitted, report, model_file=out.name if out else None, data_file=data.name if data else None)
     if out:
         fitted.save(out)
 

@@ -89,13 +89,13 @@ class CertifiedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
 
     def predict(self, X: Any) -> NDArray[Any]:
         """The fitted clone's labels."""
-        check_is_fitted(self)
+        check_is_fitted(self, "classes_")
         return self.estimator_.predict(X)
 
     @available_if(lambda self: hasattr(getattr(self, "estimator_", self.estimator), "predict_proba"))
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         """The fitted clone's estimates, which are not certified; 0 for a class that it never saw."""
-        check_is_fitted(self)
+        check_is_fitted(self, "classes_")
         shares = self.estimator_.predict_proba(X)
         probabilities = np.zeros((len(shares), len(self.classes_)))
         probabilities[:, np.searchsorted(self.classes_, self.estimator_.classes_)] = shares

@@ -49,11 +49,13 @@ def _is_frame(X: Any) -> bool:
 
 
 def _checked(X: Any) -> Any:
+    if nw.dependencies.is_polars_lazyframe(X):
+        return X.collect()
     if _is_frame(X):
         return X
     if isinstance(X, list | tuple):  # Left to NumPy, rows of numbers and text would become all text.
         X = np.array(X, dtype=object)
-    return X if np.ma.isMA(X) else check_array(X, dtype=None, ensure_all_finite=False)
+    return X if np.ma.isMA(X) and X.ndim == 2 else check_array(X, dtype=None, ensure_all_finite=False)
 
 
 @dataclass(frozen=True)
@@ -77,10 +79,15 @@ class Target:
         values = np.asarray(y)
         if values.dtype.kind == "U" and not isinstance(y, np.ndarray):  # NumPy would spell a NaN among texts "nan".
             values = np.array(y, dtype=object)
+        if np.ma.is_masked(y) or (values.dtype.kind == "f" and hasattr(y, "to_list") and np.isnan(values).any()):
+            # NumPy would drop the mask, or make floats of whole numbers with a gap among them.
+            values = np.array(y.tolist() if np.ma.isMA(y) else y.to_list(), dtype=object)
         values = column_or_1d(values, warn=True)
         labelled = ~read_labels(values).missing
         present = values[labelled]
         if present.dtype == object and not all(isinstance(label, str) for label in present):
+            if any(isinstance(label, str) for label in present):
+                raise InputError("y mixes texts and numbers; give labels of one type")
             present = np.array(present.tolist()) if len(set(map(type, present))) == 1 else present
         if len(present):
             check_classification_targets(present)

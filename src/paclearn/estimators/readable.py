@@ -62,7 +62,7 @@ class _ReadableClassifier(ReportDisplayMixin, ClassifierMixin, BaseEstimator):
         """Learn from some of the rows, and certify on the others.
 
         Args:
-            X: A NumPy array, or a pandas, Polars or Arrow frame. Text, dates and missing values are welcome.
+            X: A NumPy array, a pandas or Polars frame, or an Arrow table, with any text, dates and missing values.
             y: The labels. Rows with none are left out.
             groups: For each row, the patient, customer or other group that it belongs to.
             holdout: `(X, y)` or `(X, y, groups)`. The model then learns from all of X, and is certified on these.
@@ -89,7 +89,7 @@ class _ReadableClassifier(ReportDisplayMixin, ClassifierMixin, BaseEstimator):
 
         This is how a model that was edited or written by hand gets a certificate. The model does not change.
         """
-        check_is_fitted(self)
+        check_is_fitted(self, "classes_")
         label = self._fitted.model.target.name
         group = None if groups is None else f"{label} group"
         table, classes = self._labelled_table(self._names, label, group, X, y, groups)
@@ -119,14 +119,14 @@ class _ReadableClassifier(ReportDisplayMixin, ClassifierMixin, BaseEstimator):
 
     def save(self, path: PathLike) -> None:
         """Write the model and its certificate as JSON, for `paclearn.load` and the command."""
-        check_is_fitted(self)
+        check_is_fitted(self, "classes_")
         self._fitted.save(path)
 
     def save_report(self, path: PathLike) -> None:
         """Write the model and its certificate as one self-contained HTML page."""
         from paclearn.report import save_model_page
 
-        check_is_fitted(self)
+        check_is_fitted(self, "classes_")
         save_model_page(self._fitted, path)
 
     def __str__(self) -> str:
@@ -169,7 +169,7 @@ class _ReadableClassifier(ReportDisplayMixin, ClassifierMixin, BaseEstimator):
         return self
 
     def _outcomes(self, X: Any) -> NDArray[Any]:
-        check_is_fitted(self)
+        check_is_fitted(self, "classes_")
         notes = ReadingNotes()
         outcomes = table_outcomes(self._fitted.model, frames.predict_table(self, X, self._names), notes)
         for note in notes.lines():
@@ -188,6 +188,7 @@ class RuleListClassifier(_ReadableClassifier):
         delta: The chance that the certificate may be false.
         certificate: "auto" chooses how many rows to hold out, and "holdout" takes half. "occam" and "compression"
             learn from every row and pay for the model's size. None learns from every row and promises nothing.
+            Every mode learns from a uniform sample of a table that has more rows than a small model can use.
         random_state: The seed of the split.
         attempts: Divides delta, if you will fit this many models on the same rows and keep one.
         positive: The label that `cost`, `min_recall` and the certified risks are about.
@@ -241,7 +242,7 @@ class ScorecardClassifier(_ReadableClassifier):
         keep: Sequence[str] = (),
     ) -> None:
         decisions = {"positive": positive, "cost": cost, "min_recall": min_recall, "min_flip_rate": min_flip_rate}
-        columns = {"by": by, "ignore": ignore, "kinds": kinds}
+        columns: dict[str, Any] = {"by": by, "ignore": ignore, "kinds": kinds}
         super().__init__(max_conditions, delta, certificate, random_state, attempts=attempts, **decisions, **columns)
         self.increasing = increasing
         self.decreasing = decreasing

@@ -67,10 +67,10 @@ class CardDraft:
         items = _items(vote, points, features, sample)
         favoured = int(np.argmax(np.abs(np.log(self.costs))))
         if len(points) > 1:
-            offset = round(math.log(self.costs[favoured]) / scale)
+            extra = round(math.log(self.costs[favoured]) / scale)
             start = np.rint((intercepts - np.median(intercepts)) / scale).astype(int)
-            start[favoured] += offset
-            return Scorecard(items, tuple(start.tolist()), 0, favoured, scale, float(offset))
+            start[favoured] += extra
+            return Scorecard(items, tuple(start.tolist()), 0, favoured, scale, float(extra))
         offset = float(f"{-intercepts[0] / scale:.6g}")
         cutoff = math.floor(offset - math.log(self.costs[1] / self.costs[0]) / scale) + 1
         totals = (points @ vote.features(sample.codes)[1:])[0]

@@ -69,7 +69,7 @@ def _grow_and_vote(
             used += 1
             column, lowest, highest = columns[used % len(columns)], BIN_LIMIT, 0
             for i in range(start, end):
-                code = np.int64(codes[column, drawn[i]])
+                code = int(codes[column, drawn[i]])
                 counts[code, labels[drawn[i]]] += 1
                 counts[code, classes] += 1
                 lowest, highest = min(lowest, code), max(highest, code)

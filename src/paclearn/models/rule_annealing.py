@@ -337,7 +337,10 @@ def anneal(
         The best list's number of rules, cost and bits, and the last `size_price`.
     """
     current, trial, best, conditions = lists[0], lists[1], lists[2], pool.conditions
-    width, slot, no_gap, changed = lists.shape[2], np.int64(0), np.int64(EMPTY), True
+    # As plain constants, these would make Numba compile each callee once more for their very values.
+    slot: Any = np.int64(0)
+    no_gap: Any = np.int64(EMPTY)
+    width, changed = lists.shape[2], True
     cost, bits, size = _measure(data, pool, current, n_rules)
     n_best, best_cost, best_bits = _copy(current, n_rules, best, no_gap), cost, bits
     for count in range(len(steps)):

@@ -19,7 +19,6 @@ from paclearn.tables.binning import Binning
 RUNGS = 4
 # Weights on the bits that describe a list, against those that list its errors.
 _WARY, _STRICT, _FIRM, _MILD, _LAX = 1.4, 1.1, 0.9, 0.55, 0.25
-_LONGEST_LIST = 1000
 _SIZE_WORTH_RESTARTS = 10
 _ROWS_PER_BIT_OF_A_LAW = 10
 _HANDFUL = 50
@@ -36,7 +35,7 @@ def rule_list_path(sample: Sample, max_conditions: int) -> list[Draft]:
     if len(present) < 2 or not max_conditions or not len(sample.codes):
         return [tidier.draft(())] * RUNGS
     columns = telling_columns(sample).tolist()
-    limit = min(max_conditions, _LONGEST_LIST, 4 * len(sample))
+    limit = min(max_conditions, 4 * len(sample))
     path = _search(_prepared(sample, columns, present), math.log2(len(sample.codes)), limit)
     drafts = {
         rules: tidier.draft([tuple(test._replace(column=columns[test.column]) for test in rule) for rule in rules])

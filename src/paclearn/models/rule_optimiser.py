@@ -56,7 +56,7 @@ class Optimiser:
         columns = np.zeros(len(codes), annealing.COLUMN)
         columns["last_bin"], columns["ordered"] = sample.binning.last_bins, sample.binning.ordered
         columns["bits"], columns["category_bits"] = bits, np.log2(np.maximum(columns["last_bin"], 3)) - 1
-        planes = np.stack([packed(codes & (1 << digit)) for digit in range(8)], axis=1)
+        planes = np.stack([packed(codes & np.uint8(1 << digit)) for digit in range(8)], axis=1)
         self._data = annealing.Rows(codes.T.copy(), planes, layout.everything, layout.starts, sample.costs, columns)
         # Room for the longest list, a new rule, the default and two spares; for the best list, and one step's tries.
         rules, words = limit + OVERDRAFT + 4, layout.starts[-1]
@@ -124,7 +124,7 @@ class Optimiser:
 
     def _draw_steps(self, count: int, heat: float) -> Records:
         random, columns = self._random, len(self._data.columns)
-        steps: Records = random.random(count * len(annealing.STEP)).view(annealing.STEP)
+        steps: Records = random.random(count * annealing.STEP.itemsize // 8).view(annealing.STEP)
         steps["move"] = _MOVES[random.integers(len(_MOVES), size=count)]
         steps["label"] = random.integers(self._rivals + 1, size=count)
         steps["growth"] = 1 + _LONGEST_GROWTH * random.random(count) ** 2

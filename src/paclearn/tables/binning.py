@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from paclearn._base.jit import kernel
-from paclearn._base.workers import thread_map
 from paclearn.tables import Categories, Column, Numbers
 from paclearn.tables.conditions import Cells, Condition
 from paclearn.tables.thresholds import date_roundness, number_roundness, round_cuts
@@ -115,10 +114,6 @@ class Binning:
     def last_bins(self) -> NDArray[np.int64]:
         return np.array([binned.last_bin for binned in self.columns], dtype=np.int64)
 
-    def codes(self, cells: Cells, threads: int = 1) -> NDArray[np.uint8]:
+    def codes(self, cells: Cells) -> NDArray[np.uint8]:
         """The bin of every cell, in the shape (columns, rows)."""
-
-        def code(binned: BinnedColumn) -> NDArray[np.uint8]:
-            return binned.codes(cells[binned.column.name])
-
-        return np.stack(list(map(code, self.columns) if threads == 1 else thread_map(code, self.columns, threads)))
+        return np.stack([binned.codes(cells[binned.column.name]) for binned in self.columns])

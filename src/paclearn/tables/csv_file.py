@@ -56,7 +56,7 @@ class _ByteRange:
 
 def open_csv(path: PathLike, named: Sequence[str], source: str) -> table.Sheet:
     """A UTF-8 file."""
-    with open(path, encoding="utf-8", errors="surrogateescape", newline="") as text:
+    with csv_lines.decoding(source, "utf-8"), open(path, encoding="utf-8", newline="") as text:
         lines = csv_lines.CsvLines(text, named, source)
     header, size = lines.header, os.path.getsize(path)
     width, span, separator = len(header.cells), header.span, ord(header.separator)
@@ -86,10 +86,11 @@ def open_csv(path: PathLike, named: Sequence[str], source: str) -> table.Sheet:
                     raise csv_lines.too_many_cells(source, line + taken, width)
                 if not end:
                     raise csv_lines.too_long(source, line)
-                _check_utf8(block[:end], source, line)
+                with csv_lines.decoding(source, "utf-8"):
+                    rows_text = block[:end].decode()
                 if rows:
                     pieces.append(_ByteRange(path, start, end, rows, separator, width, span.start))
-                    last_line = block[max(0, end - 4096) : end].decode(errors="ignore").rstrip().rpartition("\n")[2]
+                    last_line = rows_text[-4096:].rstrip().rpartition("\n")[2]
                 if short:
                     short_rows, first_short = short_rows + short, first_short or line + first
                 start, line, widest = start + end, line + taken, max(widest, reach)
@@ -102,14 +103,6 @@ def open_csv(path: PathLike, named: Sequence[str], source: str) -> table.Sheet:
         notes.append(f"{source}: left out cells beyond the last named column")
     notes += totals_notes(last_line.split(header.separator), source)
     return table.Sheet(source, dict.fromkeys(header.names, pl.String()), pieces, notes)
-
-
-def _check_utf8(block: bytes, source: str, first_line: int) -> None:
-    try:
-        block.decode()
-    except UnicodeDecodeError as error:
-        line = first_line + len(block[: error.end].splitlines()) - 1
-        raise csv_lines.undecodable(f"{source}, line {line}", "utf-8") from error
 
 
 @kernel

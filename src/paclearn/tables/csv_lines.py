@@ -21,7 +21,6 @@ SEPARATORS = ",;\t|"
 _SEARCHED_CHARACTERS = 2**20
 _HEADER_LINES = 100  # Names may hold line breaks.
 _SEPARATOR_LINE = re.compile(r'"?sep=([,;\t|:^~])"?[,;\s]*', re.IGNORECASE)
-_ESCAPED_BYTE = re.compile("[\udc80-\udcff]")
 _OPENING = re.compile(r' *"')
 _QUOTED = re.compile(r'(?:[^"]++|"")*+')
 
@@ -39,13 +38,8 @@ def decoding(source: str, encoding: str) -> Iterator[None]:
     try:
         yield
     except UnicodeError as error:
-        raise undecodable(source, encoding) from error
-
-
-def undecodable(place: str, encoding: str) -> InputError:
-    return InputError(
-        f"{place}: the text is not {encoding}; name its encoding with --encoding, such as cp1252 or utf-16"
-    )
+        cure = "name its encoding with --encoding, such as cp1252 or utf-16"
+        raise InputError(f"{source}: the text is not {encoding}; {cure}") from error
 
 
 def unclosed_quote(source: str, line: int) -> InputError:
@@ -91,7 +85,7 @@ def split_row(line: str, more: Iterator[str], separator: str) -> tuple[list[str]
 
 
 class CsvLines:
-    """A text stream whose header has been found. Open it with `newline=""` and `errors="surrogateescape"`."""
+    """A text stream whose header has been found. Open it with `newline=""`."""
 
     def __init__(self, stream: TextIO, named: Sequence[str], source: str) -> None:
         self._source = source
@@ -135,8 +129,6 @@ class CsvLines:
                 raise too_long(self._source, number)
             if not line:
                 return
-            if not line.isascii() and _ESCAPED_BYTE.search(line):
-                raise undecodable(f"{self._source}, line {number}", stream.encoding)
             yield line.removeprefix("\ufeff") if number == 1 else line
 
     def _lines_from(self, start: int, stop: int) -> Iterator[str]:

@@ -77,7 +77,7 @@ def read_grid(path: PathLike, encoding: str) -> Grid:
 
 def _text_grid(text: str, source: str) -> Grid:
     if "\0" in text:
-        raise InputError(f"{source} has NUL bytes; if it is UTF-16 text, pass --encoding utf-16-le")
+        raise InputError(f"{source} has NUL bytes, so it is damaged or needs another --encoding")
     numbered: list[tuple[int, str]] = []
     doubtful = []
     for number, line in enumerate(io.StringIO(text, newline=None), 1):

@@ -106,8 +106,6 @@ def check_header(header: Candidate, named: Sequence[str], source: str) -> None:
     check_width(len(header.span), source)
     find = Finder(header.names, source)
     for name in named:
-        if name not in find and any("\0" in cell for cell in header.cells):
-            raise InputError(f"{source} has NUL bytes in its header; if it is UTF-16, pass --encoding utf-16-le")
         find(name)
 
 

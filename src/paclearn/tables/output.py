@@ -18,7 +18,7 @@ def defuse(text: str) -> str:
 def csv_bytes(frame: pl.DataFrame, *, header: bool, exact_text: bool) -> bytes:
     """A frame as UTF-8 CSV, with its text and names defused unless `exact_text`."""
     if not exact_text:
-        frame = pl.DataFrame({defuse(series.name): _defused(series) for series in frame})
+        frame = pl.DataFrame({defuse(series.name): _defused(series.alias("")) for series in frame})
     buffer = io.BytesIO()
     # A row of one null would be a blank line, which is no row.
     frame.write_csv(buffer, include_header=header, null_value='""' if frame.width == 1 else "")

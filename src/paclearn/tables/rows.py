@@ -51,7 +51,7 @@ def open_rows(path: PathLike, *, named: Sequence[str] = (), encoding: str = "utf
             if not hasattr(stream, "peek"):
                 stream = io.BufferedReader(stream)
             if file_format(stream.peek(8), source) == "csv":
-                text = io.TextIOWrapper(stream, encoding=codec, errors="surrogateescape", newline="")
+                text = io.TextIOWrapper(stream, encoding=codec, newline="")
                 stack.callback(text.detach)
                 lines = CsvLines(text, named, source)
                 rows = Rows(lines.header.names, lines.header.notes(source), _decoded(lines, source, codec), source)

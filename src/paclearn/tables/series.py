@@ -72,7 +72,7 @@ def typed_numbers(raw: pl.Series) -> Floats:
         return raw.dt.total_microseconds().cast(pl.Float64).to_numpy() / 1e6
     if raw.dtype == pl.Decimal:
         raw = raw.cast(pl.String)  # Rounds once, as the same digits in a CSV file do.
-    return raw.to_physical().cast(pl.Float64).to_numpy()
+    return (raw.dt.epoch("d") if raw.dtype == pl.Date else raw).cast(pl.Float64).to_numpy()
 
 
 def plain_numbers(text: pl.Series, decimal: str) -> Floats:
