@@ -17,9 +17,8 @@ from paclearn.models.teacher import Lesson
 from paclearn.tables.conditions import CATEGORIES_PER_CONDITION
 
 _RIDGE = 0.5
-_RIDGE_WHEN_TAUGHT = 0.3
 _HANDFUL = 40  # Fewer rows than this would be drowned by the full ridge.
-_REAL_LABELS = 0.15  # Their weight in all, as a share of the lesson's.
+_REAL_LABELS = 0.05  # Their weight in all, as a share of the lesson's.
 _TOP_POINTS = (1, 2, 3, 5, 8, 10, 12, 15, 20, 25, 30, 40, 50, 70, 99)
 _ROUNDING_LOSS = 0.003
 _BANDS = 5
@@ -87,7 +86,7 @@ def card_path(
     space = StumpSpace(sample.binning.ordered, sample.binning.last_bins, directions, CATEGORIES_PER_CONDITION)
     codes, mass, ridge = sample.codes, sample.indicators, _RIDGE * min(1, len(sample) / _HANDFUL)
     if lesson:
-        codes, mass, ridge = lesson.codes, lesson.shares.copy(), _RIDGE_WHEN_TAUGHT
+        codes, mass, ridge = lesson.codes, lesson.shares.copy(), _RIDGE
         mass[:, : len(sample)] += sample.indicators * _REAL_LABELS * codes.shape[1] / len(sample)
     booster = CorrectiveBooster(codes, space, LogisticLoss(mass), ridge, telling_columns(sample), constraints.kept)
     first, *later = booster.grow(sizes[-1])

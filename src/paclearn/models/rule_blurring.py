@@ -9,7 +9,7 @@ from paclearn.models.sample import Sample
 from paclearn.pac.rule_search import Floats
 from paclearn.tables.binning import MISSING_BIN
 
-_MOST_COPIES, _MOST_ROWS = 8, 5000
+_MOST_COPIES, _MOST_ROWS = 8, 16_000
 _WIDEST_NUDGE = 0.33  # In standard deviations of the column.
 _FEWEST_BINS = 7
 

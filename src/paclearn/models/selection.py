@@ -24,6 +24,7 @@ _CARD_SIZES = (1, 2, 4, 8, 15, 25, 50, 100, 200)
 _TAUGHT_SIZES = (8, 25, 50, 100, 200)
 _LEAST_UNITS_TO_VALIDATE = 10
 _LEAST_CELLS_FOR_THREADS = 20_000
+_CARDS_LEAD = ((200, 600), (2, 0))  # In standard deviations, by the number of rows.
 _LAW_SIZE, _LAW_SLIPS = 2, 1
 # What a condition must earn, in rows.
 _PRICE_IN_A_CARD, _PRICE_IN_RULES = 0.01, 0.3
@@ -91,16 +92,17 @@ def choose(menu: Menu, sample: Sample) -> Choice:
     rules = min(lists, key=lambda c: _excess(c.loss, lists[1].loss, 0.5) + _PRICE_IN_RULES * c.size, default=None)
     if not cards:
         return rules or choices[0]
-    card = min(cards, key=lambda c: _excess(c.brier, cards[-1].brier, 1) + _PRICE_IN_A_CARD * c.size)
+    card = min(cards, key=lambda c: _excess(c.brier, cards[-1].brier, 2) + _PRICE_IN_A_CARD * c.size)
     # Where a stump or two decide every row, more would only sharpen probabilities that are already near 0 and 1.
     exact = (c for c in cards if 0 < c.size <= _LAW_SIZE and c.costs.sum() <= min(card.costs.sum(), _LAW_SLIPS))
     card = next(exact, card)
     if rules is None:
         return card
-    clearly_better = _excess(rules.costs, card.costs, 2 if can_teach(sample) else 0) < 0
+    clearly_better = _excess(rules.costs, card.costs, float(np.interp(len(sample), *_CARDS_LEAD))) < 0
     # Rules that also match the card's probabilities have found the shape of the truth, not a lucky cut.
-    as_good = rules.costs.sum() <= card.costs.sum() and _excess(rules.brier, card.brier, 0.25) <= 0
-    return rules if clearly_better or as_good else card
+    as_good = rules.costs.sum() <= card.costs.sum() and _excess(rules.brier, card.brier, 0.5) <= 0
+    nothing_to_learn = rules.size < 1 and rules.brier.sum() <= card.brier.sum()
+    return rules if clearly_better or as_good or nothing_to_learn else card
 
 
 def _excess(losses: Floats, standing: Floats, deviations: float) -> float:
@@ -111,9 +113,9 @@ def _excess(losses: Floats, standing: Floats, deviations: float) -> float:
 
 def _validated(families: Sequence[Family], sample: Sample) -> list[Choice]:
     units = np.unique(sample.units, return_inverse=True)[1]
-    parts, folds = (
-        (5, 5) if len(sample) < 1000 else (4, 4) if len(sample) < 3000 else (3, 3 if len(sample) < 9000 else 1)
-    )
+    parts = 5 if len(sample) < 1000 else 4 if len(sample) < 3000 else 3
+    # On many rows one fold settles the size; the closer call between kinds gets them all while that is quick.
+    folds = parts if len(sample) < 9000 or (len(families) > 1 and sample.codes.size < 500_000) else 1
 
     def run(task: tuple[Family, int]) -> list[tuple[int, Floats, Floats]]:
         family, fold = task
