@@ -15,7 +15,7 @@ _WIDEST_RULE = 10
 _LONGEST_GROWTH = 7
 _FEWEST_STEPS, _MOST_STEPS = 150, 8000
 _STEPS_PER_CONDITION = (24, 240)
-_ROW_STEPS_PER_CONDITION = 1e6
+_ROWS_WORTH_MOST_STEPS = 4000
 _HOT, _COOL = 0.4, 0.15  # A list near its limit has less to find and more to lose.
 _MOVE_ODDS = {
     annealing.RETUNE: 8,
@@ -72,8 +72,8 @@ class Optimiser:
         )
         self._lists = np.empty((3, rules, _WIDEST_RULE), np.int64)
         self._total, self._rivals = float(sample.costs[sample.labels].sum()), sample.n_classes - 1
-        # With few rows a longer search finds only noise, and with many it takes too long.
-        worthwhile = min(self._total / 6, _ROW_STEPS_PER_CONDITION / self._total)
+        # With few rows a longer search finds only noise, and with very many it finds nothing better.
+        worthwhile = min(self._total / 6, _STEPS_PER_CONDITION[1] * (_ROWS_WORTH_MOST_STEPS / self._total) ** 2)
         self._steps_per_condition = int(np.clip(worthwhile, *_STEPS_PER_CONDITION))
         self._limit, self._size_price = limit, 0.0
         self._random = np.random.default_rng(0)
