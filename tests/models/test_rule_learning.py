@@ -217,14 +217,15 @@ def test_tic_tac_toe_is_learned_exactly_from_three_boards_in_eight(seed):
 
 def test_blurring_lowers_the_error_of_a_small_sample():
     wrong = []
-    for seed in range(20):
+    for seed in range(150):
         x = np.random.default_rng(seed).normal(size=(7, 2100))
         sample, _ = make(x[:6], x[:3].sum(axis=0) + x[6] > 0)
         few = sample.take(np.arange(150))
         lists = [Optimiser(rows, np.ones(6), 16).improved((), 0.2) for rows in (few, blurred(few))]
         wrong.append([errors(Tidier(few).draft(rules), sample) for rules in lists])
-    sharp, soft = np.sum(wrong, axis=0)
-    assert soft < 0.98 * sharp
+    sharp, soft = np.transpose(wrong)
+    gains = sharp - soft
+    assert gains.mean() > 3 * gains.std() / np.sqrt(len(gains))
 
 
 @pytest.mark.parametrize("scale", [1e-300, 1.0, 1e300])
