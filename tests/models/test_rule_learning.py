@@ -217,7 +217,7 @@ def test_tic_tac_toe_is_learned_exactly_from_three_boards_in_eight(seed):
 
 def test_blurring_lowers_the_error_of_a_small_sample():
     wrong = []
-    for seed in range(150):
+    for seed in range(500):
         x = np.random.default_rng(seed).normal(size=(7, 2100))
         sample, _ = make(x[:6], x[:3].sum(axis=0) + x[6] > 0)
         few = sample.take(np.arange(150))
