@@ -203,7 +203,7 @@ def test_rows_that_are_no_data_are_read_as_empty(tmp_path, rows, emptied):
     assert whole(table)["id"].is_null().arg_true().to_list() == emptied
     assert whole(table)["y"].null_count() == len(emptied)
     assert all(str(row + 1) in " ".join(table.notes).replace(str(path), "") for row in emptied)
-    assert table.partitions[0].read(["x"], verbatim=True)["x"].to_list() == [r.split(",")[1] or None for r in rows]
+    assert table.partitions[0].read(["x"], edition=1)["x"].to_list() == [r.split(",")[1] or None for r in rows]
 
 
 def workbook(path, cells, number_format="General"):

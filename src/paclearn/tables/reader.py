@@ -77,7 +77,7 @@ class Reader:
     def read(self, partition: Partition, notes: ReadingNotes) -> Iterator[tuple[Column, Numbers | Categories]]:
         """One column at a time, so that a caller who only hashes it need not keep it."""
         raw = {
-            edition: partition.read((n for c, n in self._names.items() if c.edition == edition), verbatim=edition == 1)
+            edition: partition.read((n for c, n in self._names.items() if c.edition == edition), edition)
             for edition in {column.edition for column in self._names}
         }
         notes.remarks |= dict.fromkeys(self._remarks)

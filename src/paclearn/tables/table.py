@@ -1,8 +1,8 @@
 """A table of raw cells, in partitions that can be read on their own, in any process."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Protocol
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -11,25 +11,35 @@ from numpy.typing import ArrayLike, NDArray
 from paclearn._base import progress
 from paclearn._base.errors import InputError
 from paclearn._base.workers import Mapper, thread_map
+from paclearn.tables.cells.column import EDITION
 from paclearn.tables.cells.series import as_text
 from paclearn.tables.files.arrays import raw_series
 from paclearn.tables.names import Finder
 
 PARTITION_CELLS = 2**23
 
+Read = Callable[[Sequence[int]], list[pl.Series]]
+"""Gives the columns at these places, which are distinct and at least one."""
+
 
 def partition_rows(width: int) -> int:
     return max(1, PARTITION_CELLS // max(1, width))
 
 
-class Piece(Protocol):
-    """Some rows of one source."""
+@dataclass(frozen=True)
+class Piece:
+    """Some rows of one source. Columns saved before the edition `since` read them as `earlier` does."""
 
-    @property
-    def rows(self) -> int: ...
+    rows: int
+    read: Read
+    since: int = 1
+    earlier: "Piece | None" = None
 
-    def read(self, places: Sequence[int]) -> list[pl.Series]:
-        """The columns at these places, which are distinct and at least one."""
+    def as_of(self, edition: int) -> "Piece":
+        return self.earlier.as_of(edition) if self.earlier and edition < self.since else self
+
+    def through(self, wrap: Callable[[Read], Read]) -> "Piece":
+        return replace(self, read=wrap(self.read), earlier=self.earlier and self.earlier.through(wrap))
 
 
 @dataclass(frozen=True)
@@ -38,7 +48,6 @@ class Sheet:
 
     Attributes:
         hidden: Columns that are no data, such as a saved index. They can still be asked for by name.
-        verbatim: The same pieces as the first release read them, where that differs.
     """
 
     source: str
@@ -47,71 +56,54 @@ class Sheet:
     notes: list[str] = field(default_factory=list)
     orders: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     hidden: Sequence[str] = ()
-    verbatim: Sequence[Piece] = ()
+
+    def through(self, wrap: Callable[[Read], Read], most: int | None = None) -> "Sheet":
+        """With a wrapper around the reading of each piece, or of so many first ones."""
+        wrapped = [piece.through(wrap) for piece in self.pieces[:most]]
+        return replace(self, pieces=[*wrapped, *self.pieces[len(wrapped) :]])
+
+    def revising(self, earlier: "Sheet", since: int) -> "Sheet":
+        pairs = zip(self.pieces, earlier.pieces, strict=True)
+        return replace(self, pieces=[Piece(new.rows, new.read, since, old) for new, old in pairs])
 
 
-@dataclass(frozen=True)
-class _Slice:
-    frame: pl.DataFrame
-
-    @property
-    def rows(self) -> int:
-        return self.frame.height
-
-    def read(self, places: Sequence[int]) -> list[pl.Series]:
-        return [self.frame.to_series(place) for place in places]
+def _from_frame(frame: pl.DataFrame, places: Sequence[int]) -> list[pl.Series]:
+    return [frame.to_series(place) for place in places]
 
 
 def memory_sheet(frame: pl.DataFrame, source: str, notes: Iterable[str] = ()) -> Sheet:
-    pieces = [_Slice(rows) for rows in frame.iter_slices(partition_rows(frame.width))]
+    pieces = [Piece(len(rows), partial(_from_frame, rows)) for rows in frame.iter_slices(partition_rows(frame.width))]
     return Sheet(source, frame.schema, pieces, list(notes))
 
 
 @dataclass(frozen=True)
-class _Private:
-    """A piece of a file that no other machine can see. Its pickle holds the cells."""
+class Private:
+    """Reads a file that no other machine can see. Its pickle holds the cells."""
 
-    piece: Piece
     width: int
+    read: Read
 
-    @property
-    def rows(self) -> int:
-        return self.piece.rows
+    def __call__(self, places: Sequence[int]) -> list[pl.Series]:
+        return self.read(places)
 
-    def read(self, places: Sequence[int]) -> list[pl.Series]:
-        return self.piece.read(places)
-
-    def __reduce__(self) -> tuple[type[_Slice], tuple[pl.DataFrame]]:
-        return _Slice, (pl.DataFrame(self.read(range(self.width))),)
+    def __reduce__(self) -> tuple[object, ...]:
+        return partial, (_from_frame, pl.DataFrame(self.read(range(self.width))))
 
 
 @dataclass(frozen=True)
-class _Remembered:
-    """A table's first piece, which is asked often. No column of it is parsed twice. A pickle leaves them out."""
+class Remembered:
+    """Parses no column twice. A pickle leaves them out."""
 
-    piece: Piece
+    read: Read
     columns: dict[int, pl.Series] = field(default_factory=dict)
 
-    @property
-    def rows(self) -> int:
-        return self.piece.rows
-
-    def read(self, places: Sequence[int]) -> list[pl.Series]:
+    def __call__(self, places: Sequence[int]) -> list[pl.Series]:
         if new := [place for place in places if place not in self.columns]:
-            self.columns.update(zip(new, self.piece.read(new), strict=True))
+            self.columns.update(zip(new, self.read(new), strict=True))
         return [self.columns[place] for place in places]
 
-    def __reduce__(self) -> tuple[type["_Remembered"], tuple[Piece]]:
-        return _Remembered, (self.piece,)
-
-
-def private_sheet(sheet: Sheet) -> Sheet:
-    pieces, verbatim = ([_Private(p, len(sheet.schema)) for p in each] for each in (sheet.pieces, sheet.verbatim))
-    return replace(sheet, pieces=pieces, verbatim=verbatim)
-
-
-def remembering_sheet(sheet: Sheet) -> Sheet:
-    return replace(sheet, pieces=[*map(_Remembered, sheet.pieces[:1]), *sheet.pieces[1:]])
+    def __reduce__(self) -> tuple[object, ...]:
+        return Remembered, (self.read,)
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,18 +118,16 @@ class Partition:
     offset: int
     rows: int
     _piece: Piece = field(repr=False)
-    _verbatim: Piece = field(repr=False)
     _places: Mapping[str, int] = field(repr=False)
     _schema: Mapping[str, pl.DataType] = field(repr=False)
 
-    def read(self, names: Iterable[str], *, verbatim: bool = False) -> pl.DataFrame:
+    def read(self, names: Iterable[str], edition: int = EDITION) -> pl.DataFrame:
         """The raw cells of these columns, named as in `Table.names`. With no names, the frame has no rows.
 
-        With `verbatim` they come as the first release read them, totals and all, for the sake of its models.
+        A saved column asks for them under its own `edition`, which may have taken a row of totals for data.
         """
         names = list(dict.fromkeys(names))
-        piece = self._verbatim if verbatim else self._piece
-        columns = piece.read([self._places[name] for name in names]) if names else []
+        columns = self._piece.as_of(edition).read([self._places[name] for name in names]) if names else []
         return pl.DataFrame(
             {name: _as_type(series, self._schema[name]) for name, series in zip(names, columns, strict=True)}
         )
@@ -176,8 +166,8 @@ class Table:
         self.partitions: list[Partition] = []
         self.rows = 0
         for sheet, layout in zip(sheets, layouts, strict=True):
-            for piece, verbatim in zip(sheet.pieces, sheet.verbatim or sheet.pieces, strict=True):
-                self.partitions.append(Partition(self.rows, piece.rows, piece, verbatim, layout, self.schema))
+            for piece in sheet.pieces:
+                self.partitions.append(Partition(self.rows, piece.rows, piece, layout, self.schema))
                 self.rows += piece.rows
 
     def find(self, name: str) -> str:

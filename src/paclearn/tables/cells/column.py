@@ -27,6 +27,9 @@ KINDS: dict[str, dict[str, Any]] = {
 }
 """What a user may declare a column to be."""
 
+EDITION = 2
+"""The rules of reading that new columns follow."""
+
 _FEW_CELLS = 200  # Fewer than this are read sooner one by one than by a pattern.
 _MOST_SHAPES = 3
 _CHOICES: dict[str, tuple[object, ...]] = {

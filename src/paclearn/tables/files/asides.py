@@ -4,7 +4,8 @@ They keep their places, so that `predict` still answers once for each row.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -16,7 +17,7 @@ from paclearn.tables.cells.numerals import parse_numeral
 from paclearn.tables.cells.values import Numbers
 from paclearn.tables.names import listed
 from paclearn.tables.spelling import MISSING_NUMBER, fold
-from paclearn.tables.table import Piece, Sheet
+from paclearn.tables.table import Piece, Read, Sheet
 
 _WORDS = (
     "(?:sub[- ]?|sous-)?totals?|zwischensumme|totale|totaal|"
@@ -32,17 +33,8 @@ _FEWEST_ROWS = 10
 _NUMBER, _DATE = declared_column("", "number:point"), declared_column("", "date:dmy")
 
 
-@dataclass(frozen=True)
-class _Emptied:
-    piece: Piece
-    asides: Sequence[int]
-
-    @property
-    def rows(self) -> int:
-        return self.piece.rows
-
-    def read(self, places: Sequence[int]) -> list[pl.Series]:
-        return [series.clone().scatter(self.asides, None) for series in self.piece.read(places)]
+def _emptied(read: Read, rows: Sequence[int], places: Sequence[int]) -> list[pl.Series]:
+    return [series.clone().scatter(rows, None) for series in read(places)]
 
 
 def without_asides(sheet: Sheet) -> Sheet:
@@ -52,7 +44,9 @@ def without_asides(sheet: Sheet) -> Sheet:
     for place, piece in enumerate(sheet.pieces):
         if found or place in (0, len(pieces) - 1):  # A pass over all of a large file must be worth its time.
             asides = _Search(piece, list(sheet.schema)).asides(first=place == 0, last=place == len(pieces) - 1)
-            pieces[place] = _Emptied(piece, sorted(asides)) if asides else piece
+            pieces[place] = (
+                Piece(piece.rows, partial(_emptied, piece.read, sorted(asides)), 2, piece) if asides else piece
+            )
             for row, what in sorted(asides.items()):
                 found.setdefault(what, []).append(offset + row + 1)
         offset += piece.rows
@@ -61,7 +55,7 @@ def without_asides(sheet: Sheet) -> Sheet:
         f"{'is' if len(rows) == 1 else 'are'} read as empty (row {listed(list(map(str, rows)))} below the header)"
         for what, rows in found.items()
     ]
-    return replace(sheet, pieces=pieces, verbatim=sheet.verbatim or sheet.pieces, notes=[*sheet.notes, *notes])
+    return replace(sheet, pieces=pieces, notes=[*sheet.notes, *notes])
 
 
 class _Search:

@@ -6,7 +6,7 @@ Polars takes blank lines for rows and stumbles on stray quotes, so it is given t
 import codecs
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -18,35 +18,27 @@ from paclearn._base.text import counted
 from paclearn.tables import table
 from paclearn.tables.files import csv_lines
 from paclearn.tables.files.csv_scan import FINE, TOO_MANY, scan
+from paclearn.tables.files.header import Candidate
 
 _MANY_COLUMNS = 1000
 
 
-@dataclass(frozen=True)
-class _ByteRange:
-    path: PathLike
-    start: int
-    size: int
-    rows: int
-    separator: int
-    width: int
-    first_named: int
-
-    def read(self, places: Sequence[int]) -> list[pl.Series]:
-        with open(self.path, "rb") as file:
-            file.seek(self.start)
-            data = np.frombuffer(file.read(self.size), np.uint8)
-        keep = np.zeros(self.width, bool)
-        keep[np.add(places, self.first_named)] = True
-        # Every row ends in a comma and a line feed, so that none is blank.
-        header = "".join(f"{place}," for place in sorted(places)).encode() + b"end\n"
-        out = np.empty(len(header) + 2 * len(data) + (self.rows + 1) * (3 * len(places) + 1), np.uint8)
-        out[: len(header)] = np.frombuffer(header, np.uint8)
-        fault, _, _, rows, written, *_ = scan(data, self.separator, keep, 0, True, self.rows, out[len(header) :])
-        if fault or rows != self.rows or len(data) != self.size:
-            raise InputError(f"{os.fspath(self.path)} changed while it was being read; run again")
-        frame = pl.read_csv(out[: len(header) + written].tobytes(), infer_schema=False)
-        return [frame.get_column(str(place)) for place in places]
+def _read_range(
+    path: PathLike, start: int, size: int, rows: int, header: Candidate, places: Sequence[int]
+) -> list[pl.Series]:
+    data = np.fromfile(path, np.uint8, size, offset=start)
+    keep = np.zeros(len(header.cells), bool)
+    keep[np.add(places, header.span.start)] = True
+    # Every row ends in a comma and a line feed, so that none is blank.
+    names = "".join(f"{place}," for place in sorted(places)).encode() + b"end\n"
+    out = np.empty(len(names) + 2 * len(data) + (rows + 1) * (3 * len(places) + 1), np.uint8)
+    out[: len(names)] = np.frombuffer(names, np.uint8)
+    data.flags.writeable = False  # One compiled version serves every caller.
+    fault, _, _, found, written, *_ = scan(data, ord(header.separator), keep, 0, True, rows, out[len(names) :])
+    if fault or found != rows or len(data) != size:
+        raise InputError(f"{os.fspath(path)} changed while it was being read; run again")
+    frame = pl.read_csv(out[: len(names) + written].tobytes(), infer_schema=False)
+    return [frame.get_column(str(place)) for place in places]
 
 
 def open_csv(path: PathLike, named: Sequence[str], source: str) -> table.Sheet:
@@ -54,7 +46,7 @@ def open_csv(path: PathLike, named: Sequence[str], source: str) -> table.Sheet:
     with csv_lines.decoding(source, "utf-8"), open(path, encoding="utf-8", newline="") as text:
         lines = csv_lines.CsvLines(text, named, source)
     header, size = lines.header, os.path.getsize(path)
-    width, span, separator = len(header.cells), header.span, ord(header.separator)
+    width, span, most_rows = len(header.cells), header.span, table.partition_rows(len(header.cells))
     notes, pieces = header.notes(source), []
     # Each column of each partition costs a few calls, so a wide table gets fewer and larger ones.
     block_bytes = csv_lines.MAX_ROW_BYTES * (4 if width > _MANY_COLUMNS else 1)
@@ -66,15 +58,9 @@ def open_csv(path: PathLike, named: Sequence[str], source: str) -> table.Sheet:
             while start < goal:
                 file.seek(start)
                 block = file.read(min(block_bytes, size - start))
-                fault, taken, end, rows, _, short, first, reach = scan(
-                    np.frombuffer(block, np.uint8),
-                    separator,
-                    nothing,
-                    span.stop,
-                    start + len(block) == size,
-                    table.partition_rows(width),
-                    no_output,
-                )
+                data, final = np.frombuffer(block, np.uint8), start + len(block) == size
+                found = scan(data, ord(header.separator), nothing, span.stop, final, most_rows, no_output)
+                fault, taken, end, rows, _, short, first, reach = found
                 if fault == TOO_MANY:
                     raise csv_lines.too_many_cells(source, line + taken, width)
                 if fault != FINE:
@@ -84,7 +70,7 @@ def open_csv(path: PathLike, named: Sequence[str], source: str) -> table.Sheet:
                 with csv_lines.decoding(source, "utf-8"):
                     block[:end].decode()
                 if rows:
-                    pieces.append(_ByteRange(path, start, end, rows, separator, width, span.start))
+                    pieces.append(table.Piece(rows, partial(_read_range, path, start, end, rows, header)))
                 if short:
                     short_rows, first_short = short_rows + short, first_short or line + first
                 start, line, widest = start + end, line + taken, max(widest, reach)

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 
 from paclearn._base.errors import InputError
@@ -29,7 +30,7 @@ class Candidate:
     def filled(self) -> int:
         return sum(1 for cell in self.cells if cell.strip())
 
-    @property
+    @cached_property
     def span(self) -> range:
         """From the first cell with a name to the last."""
         places = [place for place, cell in enumerate(self.cells) if cell.strip()]

@@ -11,7 +11,8 @@ import weakref
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import IO, Any
 from urllib.parse import unquote
@@ -27,7 +28,7 @@ from paclearn.tables.files.parquet import open_parquet
 from paclearn.tables.files.statistical import READERS, open_statistical
 from paclearn.tables.files.workbook import open_workbook
 from paclearn.tables.names import Finder
-from paclearn.tables.table import Piece, Sheet, Table, private_sheet, remembering_sheet
+from paclearn.tables.table import Private, Read, Remembered, Sheet, Table
 
 _FOLDER_SUFFIXES = (".csv", ".tsv", ".parquet", ".pq", ".csv.gz", ".tsv.gz")
 _UNPACKERS: dict[str, Any] = {"gzip": gzip.open, "xz": lzma.open, "bzip2": bz2.open}
@@ -69,36 +70,20 @@ def open_table(
         return Table(sheets, source)
 
 
-@dataclass(frozen=True)
-class _WithParts:
-    """A piece, followed by a column for each of its folders' values."""
-
-    piece: Piece
-    width: int
-    values: list[str | None]
-
-    @property
-    def rows(self) -> int:
-        return self.piece.rows
-
-    def read(self, places: Sequence[int]) -> list[pl.Series]:
-        own = [place for place in places if place < self.width]
-        columns = iter(self.piece.read(own) if own else ())
-        constants = (pl.Series([self.values[p - self.width]], dtype=pl.String) for p in places if p >= self.width)
-        return [next(columns) if p < self.width else next(constants).new_from_index(0, self.rows) for p in places]
-
-
 def _with_parts(sheet: Sheet, parts: dict[str, str]) -> Sheet:
     """A folder called KEY=VALUE gives its files a column, as Spark and Hive mean it."""
-    new = {key: None if value == "__HIVE_DEFAULT_PARTITION__" else value for key, value in parts.items()}
-    new = {key: value for key, value in new.items() if key not in sheet.schema}
-    if not new:
-        return sheet
-    pieces, verbatim = (
-        [_WithParts(piece, len(sheet.schema), list(new.values())) for piece in each]
-        for each in (sheet.pieces, sheet.verbatim)
+    new = {key: value for key, value in parts.items() if key not in sheet.schema}
+    values = dict(
+        enumerate((None if v == "__HIVE_DEFAULT_PARTITION__" else v for v in new.values()), len(sheet.schema))
     )
-    return replace(sheet, schema={**sheet.schema, **dict.fromkeys(new, pl.String())}, pieces=pieces, verbatim=verbatim)
+    pieces = [piece.through(partial(partial, _read_with_parts, values, piece.rows)) for piece in sheet.pieces]
+    return replace(sheet, schema={**sheet.schema, **dict.fromkeys(new, pl.String())}, pieces=pieces)
+
+
+def _read_with_parts(values: dict[int, str | None], rows: int, read: Read, places: Sequence[int]) -> list[pl.Series]:
+    own = [place for place in places if place not in values]
+    columns = iter(read(own) if own else ())
+    return [pl.repeat(values[p], rows, dtype=pl.String, eager=True) if p in values else next(columns) for p in places]
 
 
 @contextmanager
@@ -178,8 +163,8 @@ def open_file(
         find = Finder(list(sheet.schema), source)
         for name in named:
             find(name)
-    sheet = private_sheet(sheet) if isinstance(path, _Spool) else sheet
-    sheet = remembering_sheet(sheet) if alone else sheet
+    sheet = sheet.through(partial(Private, len(sheet.schema))) if isinstance(path, _Spool) else sheet
+    sheet = sheet.through(Remembered, 1) if alone else sheet  # The first piece is asked for often.
     return without_asides(sheet) if kind == "csv" else sheet, 1
 
 

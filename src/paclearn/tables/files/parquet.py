@@ -4,7 +4,8 @@ import json
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import partial
 
 import polars as pl
 
@@ -14,23 +15,19 @@ from paclearn._base.files import PathLike
 from paclearn.tables import table
 from paclearn.tables.names import check_width, listed
 
+Schema = dict[str, pl.DataType] | None
+
 _MOST_STORED_BYTES = 64 * 2**20
 
 
-@dataclass(frozen=True)
-class _RowRange:
-    path: PathLike
-    source: str
-    start: int
-    rows: int
-    schema: dict[str, pl.DataType] | None = None
-
-    def read(self, places: Sequence[int]) -> list[pl.Series]:
-        with _scanning(self.path, self.source, self.schema) as scan:
-            frame = scan.select(pl.nth(list(places))).slice(self.start, self.rows).collect()
-        if frame.height != self.rows:
-            raise InputError(f"{self.source} changed while it was being read; run again")
-        return frame.get_columns()
+def _read_range(
+    path: PathLike, source: str, schema: Schema, start: int, rows: int, places: Sequence[int]
+) -> list[pl.Series]:
+    with _scanning(path, source, schema) as scan:
+        frame = scan.select(pl.nth(list(places))).slice(start, rows).collect()
+    if frame.height != rows:
+        raise InputError(f"{source} changed while it was being read; run again")
+    return frame.get_columns()
 
 
 def open_parquet(path: PathLike, source: str) -> table.Sheet:
@@ -42,10 +39,19 @@ def open_parquet(path: PathLike, source: str) -> table.Sheet:
             metadata = pl.read_parquet_metadata(file)
     most = min(table.partition_rows(len(schema)), rows * _MOST_STORED_BYTES // os.path.getsize(path) + 1)
     step = 1 << (most.bit_length() - 1)  # Row groups tend to be powers of two, and are cheapest to read whole.
-    pieces = [_RowRange(path, source, start, min(step, rows - start)) for start in range(0, rows, step)]
-    sheet = table.Sheet(source, dict(schema), pieces)
-    if fine := [name for name, dtype in schema.items() if dtype == pl.Datetime("ns", None) and rows]:
-        sheet = _with_far_dates(sheet, pieces, fine)
+    ranges = [(start, min(step, rows - start)) for start in range(0, rows, step)]
+
+    def read_as(types: Schema) -> table.Sheet:
+        pieces = [table.Piece(size, partial(_read_range, path, source, types, start, size)) for start, size in ranges]
+        return table.Sheet(source, types or dict(schema), pieces)
+
+    sheet = as_stored = read_as(None)
+    # Nanoseconds end in 2262. Spark's and Hive's INT96 times go on, and come whole when asked for in microseconds.
+    for place, (name, dtype) in enumerate(schema.items()):
+        if rows and dtype == pl.Datetime("ns", None):
+            with suppress(InputError):  # It is no INT96, and so has no such dates.
+                _read_range(path, source, wider := {**sheet.schema, name: pl.Datetime("us")}, 0, 1, [place])
+                sheet = read_as(wider).revising(as_stored, since=2)
     try:
         described = json.loads(metadata["pandas"])
         index = [name for name in described["index_columns"] if isinstance(name, str) and name in schema]
@@ -61,17 +67,6 @@ def open_parquet(path: PathLike, source: str) -> table.Sheet:
         return replace(sheet, notes=[*sheet.notes, f"{source}: install pyarrow to read the order of its categories"])
 
 
-def _with_far_dates(sheet: table.Sheet, pieces: list[_RowRange], names: list[str]) -> table.Sheet:
-    """Nanoseconds end in 2262. Spark's and Hive's INT96 times go on, and come whole when asked for in microseconds."""
-    schema = dict(sheet.schema)
-    for name in names:
-        wider = schema | {name: pl.Datetime("us")}
-        with suppress(InputError):  # It is no INT96, and so has no such dates.
-            replace(pieces[0], rows=1, schema=wider).read([list(schema).index(name)])
-            schema = wider
-    return replace(sheet, schema=schema, pieces=[replace(piece, schema=schema) for piece in pieces], verbatim=pieces)
-
-
 def _levels(path: PathLike, name: str) -> tuple[str, ...]:
     """Polars does not keep the order of the categories that pandas saves."""
     from pyarrow import parquet
@@ -81,7 +76,7 @@ def _levels(path: PathLike, name: str) -> tuple[str, ...]:
 
 
 @contextmanager
-def _scanning(path: PathLike, source: str, schema: dict[str, pl.DataType] | None = None) -> Iterator[pl.LazyFrame]:
+def _scanning(path: PathLike, source: str, schema: Schema = None) -> Iterator[pl.LazyFrame]:
     # An open file, since Polars takes no name that is not UTF-8, and reads patterns and partitions into others.
     with open(path, "rb") as file, native_output.hidden():
         try:

@@ -8,7 +8,6 @@ import zlib
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
 from decimal import Decimal
 from typing import Any
 
@@ -75,7 +74,7 @@ def open_workbook(path: PathLike, named: Sequence[str], source: str, asked: str 
         notes.append(f"{source}: left out cells beyond the last named column")
     if errors:
         notes.append(f"{source}: errors such as #DIV/0! are read as missing ({counted(errors, 'cell')} in all sheets)")
-    return replace(memory_sheet(pl.DataFrame(columns), source, notes), verbatim=verbatim.pieces), header.end + 1
+    return memory_sheet(pl.DataFrame(columns), source, notes).revising(verbatim, since=2), header.end + 1
 
 
 def _glance(content: bytes) -> tuple[int, bool]:
