@@ -8,12 +8,12 @@ from numpy.typing import NDArray
 from paclearn._base.errors import InputError
 from paclearn.certify.units import Units
 from paclearn.learn.training_rows import TrainingRows
-from paclearn.learn.warnings import row_hashes
 from paclearn.models.model import Model
 from paclearn.spec import Spec
 from paclearn.store.fitted import Fitted
 from paclearn.store.sketch import Sketch
 from paclearn.tables import Categories, Column, Finder, Reader, ReadingNotes, Table
+from paclearn.tables.row_hashes import row_hashes
 
 _MOST_COLUMNS = 16
 _MOST_HASHED_ROWS = 500_000

@@ -5,7 +5,6 @@ They invite a second run, so they come from the learning rows alone.
 
 import math
 import re
-import zlib
 from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
@@ -16,6 +15,7 @@ from paclearn.learn.learner import Learner
 from paclearn.learn.training_rows import TrainingRows
 from paclearn.models.model import Model
 from paclearn.tables import Categories, Numbers
+from paclearn.tables.row_hashes import row_hashes
 from paclearn.tables.spelling import fold
 
 _NO_LABEL = ("na", "n.a.", ".", "missing")
@@ -124,19 +124,6 @@ def _lone_predictor(learner: Learner, model: Model) -> list[str]:
             others = [*range(place), *range(place + 1, len(names))]
             return [names[place]] if removed(others) <= _LEAK_OTHERS else []
     return []
-
-
-def row_hashes(columns: Sequence[Numbers | Categories]) -> NDArray[np.uint64]:
-    """A hash of each row's cells. Saved models depend on these exact values."""
-    hashes = np.zeros(len(columns[0]), dtype=np.uint64)
-    for cells in columns:
-        if isinstance(cells, Numbers):
-            words = np.nan_to_num(cells.values + 0.0, nan=np.inf).view(np.uint64)
-        else:
-            words = np.array([*(zlib.crc32(ascii(key).encode()) for key in cells.keys), 0], np.uint64)[cells.codes]
-        hashes = (hashes ^ words ^ (words >> np.uint64(32))) * np.uint64(0x9E3779B97F4A7C15)
-        hashes ^= hashes >> np.uint64(29)
-    return hashes
 
 
 def _duplicates(
