@@ -152,7 +152,7 @@ class Quantity:
         gates: Its bounds, by the names that `require` takes.
     """
 
-    bound: Callable[[Case], Mapping[str, Any]]
+    bound: Callable[[Case], Mapping[str, Any]] = lambda _: {}
     facts: Callable[[Certificate], Iterable[Fact]] = _nothing
     tables: Callable[[Certificate], Iterable[BoundsTable]] = _nothing
     warnings: Callable[[Certificate], Iterable[str]] = _nothing

@@ -43,6 +43,7 @@ class Counting:
         schema: The columns to hash, and to check for cells that do not fit.
         others: More models, whose answers are counted on the same rows. The scores of the first are too.
         by_score: Whether rows of different scores are of different kinds, so that any threshold can be tried.
+        for_watch: Whether to count the rows in each band of each column, which only a saved certificate needs.
     """
 
     form: Form
@@ -50,6 +51,7 @@ class Counting:
     schema: tuple[Column, ...] = ()
     others: tuple[Form, ...] = ()
     by_score: bool = False
+    for_watch: bool = False
 
     def over(self, trials: Trials, mapper: Mapper = thread_map) -> Tally:
         table, weight = trials.units.table, trials.units.weight
@@ -115,7 +117,8 @@ class Counting:
             sums.events["clipped"] = int((weights > 1).sum())
             numbers["weight"] = on_grid(np.minimum(weights, 1), size, np.floor)
         masses, sampled = _masses_and_sample(part, places, numbers.get("weight"))
-        sums.bands = count_bands(banded(self.form, typed[0], own), slice(None) if masses is None else sampled)
+        if self.for_watch:
+            sums.bands = count_bands(banded(self.form, typed[0], own), slice(None) if masses is None else sampled)
         if own.scores is not None:
             is_event = np.array([key == self.event for key in map(same_answer, labels.keys)], bool)[texts["label"][0]]
             rival = others[0].scores if others and self.spec.versus else None

@@ -1,7 +1,7 @@
 """Which rows of a table are evidence: those that count, and were neither learned from nor kept in a description."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,6 +29,10 @@ class Trials:
     kept_rows: tuple[int, ...] = ()
     learned_from: bool = False
     until: Split | None = None
+
+    def emptied(self) -> "Trials":
+        """None of the rows. A count then only reads the table, for its hash, its labels and its notes."""
+        return replace(self, until=Split())
 
     def parts(self) -> Iterator["Part"]:
         count = self.units.count

@@ -34,9 +34,18 @@ def whole_table(table: Table, target: Column, spec: Spec, mapper: Mapper) -> Tri
     return Trials(units, Split(spec.seed, 0, units.key))
 
 
-def count(form: Form, spec: Spec, schema: tuple[Column, ...], trials: Trials, basis: Basis, mapper: Mapper) -> Case:
+def count(
+    form: Form,
+    spec: Spec,
+    schema: tuple[Column, ...],
+    trials: Trials,
+    basis: Basis,
+    mapper: Mapper,
+    *,
+    for_watch: bool = True,
+) -> Case:
     rival = None if spec.versus is None else _rival(trials.units.table, form, spec.versus)
-    tally = Counting(form, spec, schema, (rival,) if rival else ()).over(trials, mapper)
+    tally = Counting(form, spec, schema, (rival,) if rival else (), for_watch=for_watch).over(trials, mapper)
     case = Case(form, tally, spec, basis, rival)
     for column, said in ((form, "answer"), (rival, "other 0")):
         if isinstance(column, Outputs) and column.predicted:

@@ -57,8 +57,8 @@ def fit(table: Table, spec: Spec, holdout: Table | None = None, mapper: Mapper =
     trials, schema = replace(trials, kept_rows=basis.kept_rows), tuple(learner.rows.columns)
 
     # Count.
-    case = count(model, spec, schema, trials, basis, mapper)
-    tally = case.tally if holdout is None else count(model, spec, schema, own, basis, mapper).tally
+    case = count(model, spec, schema, trials.emptied() if spec.certificate is None else trials, basis, mapper)
+    tally = case.tally if holdout is None else count(model, spec, schema, own.emptied(), basis, mapper).tally
     labels = tally.classes | case.tally.classes
     fitted = Fitted(
         model,

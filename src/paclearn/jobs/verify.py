@@ -56,14 +56,17 @@ def verify(fitted: Fitted, table: Table, mapper: Mapper = thread_map) -> Verdict
         table = table if column.name in table.names else table.with_column(column.name, values)
 
     # Split.
-    units = Units.of(table, model.target, spec, mapper, every_row=evidence.split.table_key is None)
+    if {evidence.split.table_key, spec.group, spec.weight} == {None}:
+        units = Units.unread(table)
+    else:
+        units = Units.of(table, model.target, spec, mapper, every_row=evidence.split.table_key is None)
     own_table = isinstance(model, Model) and basis.source is None and not basis.on_trust
     trials = Trials(units, evidence.split, basis.kept_rows, learned_from=own_table)
 
     # Count.
-    case = count(model, spec, fitted.schema, trials, basis, mapper)
+    case = count(model, spec, fitted.schema, trials, basis, mapper, for_watch=False)
     if own_table and case.tally.data_hash != evidence.data_hash:  # It may be a copy with other decimal marks or dates.
-        case = count(model, spec, fitted.schema, replace(trials, learned_from=False), basis, mapper)
+        case = count(model, spec, fitted.schema, replace(trials, learned_from=False), basis, mapper, for_watch=False)
     if case.tally.data_hash != evidence.data_hash or units.key != evidence.split.table_key:
         return Verdict(problem=f"the table is not the one that made the certificate: its hash differs{hint}")
     for problem in _impossibilities(fitted, saved, evidence, units):

@@ -10,6 +10,7 @@ from paclearn import bounds
 from paclearn._base.text import counted
 from paclearn.bounds.certificate import Baseline, Certificate, Figure
 from paclearn.certify.case import Case, Fact, Gate, Quantity
+from paclearn.certify.quantities.noise import against_true_labels
 from paclearn.certify.split import first_units
 from paclearn.certify.tally import Rate, Tally
 from paclearn.certify.wording import at_least, at_most, seen
@@ -33,7 +34,7 @@ def bound(case: Case) -> dict[str, Any]:
         errors = (rate.seen or 0) * trials  # type: ignore[assignment]
         error_bound = _first_release_group_bound(parts, log_delta) if case.basis.first_release else error_bound
     fields |= {"errors": errors, "trials": trials, "error_bound": error_bound, "error_seen": rate.seen}
-    return fields | {"baseline": _baseline(tally)}
+    return fields | {"baseline": _baseline(tally)} | against_true_labels(case, error_bound)
 
 
 def correct_answers(tally: Tally) -> Rate:

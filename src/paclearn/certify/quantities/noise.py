@@ -7,17 +7,17 @@ from paclearn import bounds
 from paclearn._base.errors import InputError
 from paclearn.bounds.certificate import Certificate
 from paclearn.certify.case import Case, Fact, Gate, Quantity
-from paclearn.certify.quantities import error
 from paclearn.certify.wording import at_most
 
 
-def bound(case: Case) -> dict[str, Any]:
+def against_true_labels(case: Case, error_bound: float) -> dict[str, Any]:
+    """It follows from the bound on the error, so that quantity fills these fields too."""
     rate = case.spec.min_flip_rate
     if rate is None:
         return {}
     if len(case.tally.classes) > 2:
         raise InputError(f"`min_flip_rate` is for two classes, and there are {len(case.tally.classes)}; drop it")
-    clean = bounds.clean_error_upper(error.bound(case)["error_bound"], rate)
+    clean = bounds.clean_error_upper(error_bound, rate)
     # With None the assumption is refuted, so nothing follows from it.
     return {"min_flip_rate": rate, "clean_error_bound": 1.0 if clean is None else clean}
 
@@ -36,4 +36,4 @@ def warnings(c: Certificate) -> Iterator[str]:
 
 
 _GATE = Gate("error against the true labels", lambda c: c.clean_error_bound, False, "`min_flip_rate`")
-QUANTITY = Quantity(bound, facts, warnings=warnings, gates={"clean-error": _GATE})
+QUANTITY = Quantity(facts=facts, warnings=warnings, gates={"clean-error": _GATE})
