@@ -8,7 +8,9 @@ from made_tables import loans
 from paclearn import bounds
 from paclearn.certify.split import Split, first_units, order_keys
 from paclearn.certify.statement import certificate_warnings
+from paclearn.jobs import stopping
 from paclearn.jobs.fit import fit
+from paclearn.learn.learner import Learner
 from paclearn.spec import Spec
 from paclearn.tables import frame_table
 
@@ -91,3 +93,17 @@ def test_the_order_is_pinned_uniform_and_found_in_chunks_as_in_one_sort():
     leaders = np.bincount([first_units(seed, 5, 1)[0] for seed in range(2000)])
     assert abs(leaders - 400).max() < 80
     assert (order_keys(7, np.arange(99)) <= Split(7, 30).last_learning_key(99)).sum() == 30
+
+
+def test_the_sizes_of_held_out_groups_do_not_decide_whether_they_are_held_out(fixed_key, monkeypatch):
+    monkeypatch.setattr(stopping, "_MOST_WITH_A_SPLIT", (1000, 10**6))
+    monkeypatch.setattr(Learner, "losses", lambda _: (0.9, 0.0))  # More learning is well worth its rows.
+    spec, order = Spec(target="defaulted", group="branch", max_conditions=2), first_units("0", 400, 400)
+
+    def learned(huge):
+        branches = np.append(np.arange(400), np.repeat(order[huge], 1000))
+        return fit(frame_table(loans(len(branches)).with_columns(branch=branches)), spec).evidence.split.learning_units
+
+    # 180 groups are read at first. A huge group soon after them fills the room, and must then be learned from.
+    assert learned([]) > 191
+    assert learned([190]) == 191

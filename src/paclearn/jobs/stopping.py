@@ -71,8 +71,9 @@ class Queue:
             return low + (high - low) * (errors % 1)
 
         best = min(np.linspace(read, max(read, _LAST_SHARE * total), 7).astype(int).tolist(), key=projected)
-        further = self._readable(min(_AMPLE_ROWS, best))
-        return further if further >= _WORTH_RELEARNING * read else read
+        # Decide before asking how many groups fit in memory, which depends on the sizes of those not yet read.
+        further = min(_AMPLE_ROWS, best, len(self._order))
+        return self._readable(further) if further >= _WORTH_RELEARNING * read else read
 
     def rows(self, read: int) -> TrainingRows:
         """The rows of the first `read` units, typed by what they alone show."""
