@@ -98,6 +98,14 @@ def has_no_union_bound(_):
     return lambda self, delta, mistakes: delta
 
 
+def validates_as_if_for_one_hypothesis(right):
+    return lambda self, epsilon, delta: (right(self, epsilon, delta)[0], math.ceil(12 / epsilon * math.log(2 / delta)))
+
+
+def counts_its_own_group_in_the_variance(right):
+    return lambda rates, goal: right(np.append(rates, 0), goal * (1 + 1 / len(rates)))[1:]
+
+
 FEW, HEDGE, CONVERT = {"runs": 1}, {"most": 16, "trials": 150}, {"runs": 1, "n": 8, "epsilons": [0.3]}
 FAULTS = [
     ("ON-1", "online.worst_case", lambda right: partial(right, most=4), {"most": 1}),
@@ -121,12 +129,14 @@ FAULTS = [
     ("PAC-4", "pac.SurvivorLearner._share", has_no_union_bound, CONVERT),
     ("PAC-4", "pac.SurvivorLearner.streak", fewer(0.5), CONVERT),
     ("PAC-4", "pac.ValidatedLearner.__call__", keeps_the_last_hypothesis, CONVERT),
+    ("PAC-4", "pac.ValidatedLearner.stages", validates_as_if_for_one_hypothesis, CONVERT),
     ("PAC-6", "bounds.consistent_rows", changing(0, lambda log_size: log_size / 2), FEW),
     ("PAC-7", "pac.greedy_set_cover", never_updates_the_gains, {}),
     ("PAC-8", "pac.SparseDisjunctionLearner._log_size", times(0.7), FEW),
     ("VC-1", "dimension.vc_dimension", is_off_by_one_above, {"points": 4}),
     ("VC-3", "bounds.log_sauer", times(0.99), {"points": 5}),
     ("VC-4", "bounds.vc_rows", changing(0, lambda d: d - 1), FEW),
+    ("VC-10", "hardness.hard_problem", changing(1, lambda epsilon: epsilon / 4), FEW),
     ("VC-11", "bounds.agnostic_rows", fewer(0.5), FEW),
     ("VC-11", "boosting.best_stump", changing(2, np.sqrt), FEW),
     ("MDL-1", "pac.is_prefix_free", changing(0, set), FEW),
@@ -142,6 +152,7 @@ FAULTS = [
     ("SQ-2", "oracles.queries.query_rows", changing(0, lambda queries: 1), FEW),
     ("SQ-3", "noise.unknown_rate.noise_plan", changing(1, lambda epsilon: 2 * epsilon), FEW),
     ("SQ-4", "noise.SQDisjunctionLearner.budget", changing(1, lambda epsilon: 1.5 * epsilon), {}),
+    ("SQ-4", "noise.SQDecisionListLearner.budget", changing(1, lambda epsilon: 2 * epsilon), FEW),
     (
         "SQ-7",
         "noise.closest_parity",
@@ -154,7 +165,9 @@ FAULTS = [
     ("CERT-5", "bounds.vc_upper", changing(2, lambda d: d - 1), FEW),
     ("CERT-7", "bounds.tandem_upper", changing(1, lambda kl: kl / 2), FEW),
     ("CERT-8", "bounds.anytime_upper", with_delta_doubled(2), {"rows": 5}),
+    ("CERT-9", "bounds.online_to_batch_upper", with_delta_doubled(2), {"rows": 5}),
     ("CERT-12", "bounds.union_upper", with_delta_doubled(2), FEW),
+    ("CERT-14", "bounds.groups._bets", counts_its_own_group_in_the_variance, FEW),
     ("CERT-15", "bounds.difference_upper", with_delta_doubled(3), {"m": 5}),
     ("CERT-17", "bounds.mean_upper", with_delta_doubled(1), {"m": 3}),
     ("CERT-24", "bounds.cutoff_lower", with_delta_doubled(2), FEW),

@@ -162,7 +162,10 @@ def grouped_rows(
     kl: Callable[..., float] = bounds.group_upper,
     betting: Callable[..., float] = bounds.group_betting_upper,
 ) -> list[Comparison]:
-    """Draw groups of 20 rows whose errors go from nearly independent to nearly all or nothing."""
+    """Draw groups of 20 rows whose errors go from nearly independent to nearly all or nothing.
+
+    A bet that looks at its own group gains too little to show in such counts, so the first bet is also read off.
+    """
     error, size = 0.2, 20
 
     def failures(correlation: float, rng: np.random.Generator) -> tuple[bool, bool]:
@@ -179,10 +182,14 @@ def grouped_rows(
     truths = np.linspace(0.02, 0.98, 49).tolist()
     missed = [np.sum((p**wrong * (1 - p) ** (8 - wrong))[limits < p]) for p in truths]
     stated["betting, no errors"] = betting([0] * groups, delta), binomial_limit(0, groups, delta)
+    # Groups that are all wrong only lose wealth, so the limit is where the first bet alone has won 1/δ.
+    margins = {rate: betting([rate, 1, 1, 1], 0.9) - rate for rate in (0, 0.25, 0.5)}
+    first_bets = {f"a rate of {rate}": (margins[rate], margins[0]) for rate in (0.25, 0.5)}
     return [
         failure_shares("The form by relative entropy holds", "correlation within a group", cases, by_kl, runs, delta),
         failure_shares("The betting form holds", "correlation within a group", cases, by_betting, runs, delta),
         failure_chances("The betting form holds on 8 groups, at δ = 0.3", "true error", truths, missed, 0.3),
+        values("The first bet is the same whatever its group's rate", "limit minus the rate", first_bets),
         no_smaller("bound", stated),
     ]
 

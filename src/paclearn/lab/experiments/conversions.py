@@ -67,6 +67,12 @@ def _bad_survivor_chance(survivor: Factory, count: int, bound: int | None, epsil
     return 1 - math.prod(1 - (1 - epsilon) ** streak(mistakes) for mistakes in range(count))
 
 
+def _bad_winner_chance(count: int, testing: int, epsilon: float) -> float:
+    """The chance that one of `count` independent hypotheses of error ε does as well as one of error ε/4."""
+    good, no_more = binomial_law(testing, epsilon / 4), binomial_law(testing, epsilon).cumsum()
+    return float(good @ -np.expm1(count * np.log1p(-np.minimum(no_more, 1 - 1e-12))))
+
+
 def _validation(validated: Factory, bound: int, epsilon: float, delta: float) -> list[Comparison]:
     convert = partial(_convert, validated, bound=bound, epsilon=epsilon, delta=delta)
     total = convert(lambda *_: False)[1]
@@ -90,11 +96,13 @@ def _validation(validated: Factory, bound: int, epsilon: float, delta: float) ->
         return count_errors(convert(errs)[0], np.arange(_FAR, _FAR + 30), np.zeros(30, dtype=int)) / 30
 
     choices = {f"number {good + 1} of 5 is good": (error_of_choice(good), epsilon) for good in range(5)}
-    good, bad = binomial_law(testing, epsilon / 4), binomial_law(testing, epsilon)
     chances = {
         "all err above ε/2": (binomial_law(learning, epsilon / 2)[:bound].sum(), delta),
-        "a bad one wins the test": (min(1, bound * good @ bad.cumsum()), delta),
+        "a bad one wins the test": (_bad_winner_chance(bound, testing, epsilon), delta),
     }
+    # The test's constant hides a missing ln(M + 1) until M is far too large to run, so ask what it would draw.
+    if isinstance(vast := validated(partial(_Exploiter, lambda *_: False, 10**9)), ValidatedLearner):
+        chances["one of 10⁹ wins it"] = _bad_winner_chance(10**9, vast.stages(epsilon, delta)[1], epsilon), delta
     return [
         values("Validation chooses by the fresh examples", "error of its choice", choices, "at most"),
         values("Both of its samples are large enough", "exact chance", chances, "at most"),

@@ -190,6 +190,22 @@ def _worst_rounding(learner: SQLearner, kind: str, epsilon: float, rng: np.rando
     return law.error(hypothesis, targets[kind]), f"The target is {targets[kind]}. {story} {outcome}"
 
 
+def _worst_decoys(learner: SQLearner, kind: str, epsilon: float) -> tuple[float, str]:
+    """Seven variables each mislead on one point, and all together on just over epsilon."""
+    target = Conjunction([], [0]) if kind == "ANDs" else Disjunction([0])
+    mass, rest = 1.001 * epsilon / 7, 1 - 1.001 * epsilon
+    law = FiniteDistribution(np.eye(9, 8, dtype=int), [rest / 2, *[mass] * 7, rest / 2])
+
+    def rounding(truth: Any, tolerance: float) -> Any:
+        return truth + np.where(truth > 0, -tolerance, tolerance)
+
+    hypothesis = learner(ExactQueries(law, target, rounding=rounding), epsilon)
+    return law.error(hypothesis, target), (
+        f"The target is {target}. Each other variable differs on one point of probability {mass:.3g}. With answers of "
+        f"0 rounded up and the rest down, it learned {hypothesis}."
+    )
+
+
 @experiment("query-learners", "SQ-4")
 def query_learners(
     run: Run,
@@ -197,13 +213,18 @@ def query_learners(
     disjunctions: Callable[[int], SQLearner] = SQDisjunctionLearner,
     conjunctions: Callable[[int], SQLearner] = SQConjunctionLearner,
     decision_lists: Callable[[int], SQLearner] = SQDecisionListLearner,
-    runs: int = 40,
+    runs: int = 36,
 ) -> list[Comparison]:
-    """An adversary moves each answer by its whole tolerance, where rare variables are the easiest to misjudge."""
+    """An adversary moves each answer by its whole tolerance, where rare variables are the easiest to misjudge.
+
+    ANDs would pass with twice the tolerance: only one literal of a variable can be kept at a cost, unless the target
+    is so rarely true that answering 0 everywhere will do.
+    """
     epsilons, comparisons = [0.01, 0.03, 0.1, 0.2, 0.4], []
     for kind, learner in {"ORs": disjunctions, "ANDs": conjunctions, "Decision lists": decision_lists}.items():
         found = [max(run.repeat(partial(_worst_rounding, learner(8), kind, epsilon), runs)) for epsilon in epsilons]
-        errors, stories = zip(*found, strict=True)
+        decoyed = [_worst_decoys(learner(8), kind, epsilon) for epsilon in epsilons]
+        errors, stories = zip(*map(max, found, decoyed), strict=True)
         title = f"{kind} are learned, however answers are rounded"
         comparisons.append(Comparison(title, "epsilon", "worst error", epsilons, errors, epsilons, witnesses=stories))
     return comparisons

@@ -62,12 +62,17 @@ def anytime(
 
 @experiment("online-to-batch-certificate", "CERT-9")
 def online_to_batch_certificate(
-    run: Run, *, rows: int = 40, delta: float = 0.05, bound: Limit = bounds.online_to_batch_upper
+    run: Run, *, rows: int = 36, delta: float = 0.05, bound: Limit = bounds.online_to_batch_upper
 ) -> list[Comparison]:
     """Find, by backward induction, the online learner that most often breaks the bound at some row.
 
-    After each row it may move to a model of any true error among 0, 0.1, ..., 1, knowing its mistakes so far.
+    After each row it may move to a model of any true error among 0, 0.1, ..., 1, knowing its mistakes so far. A small δ
+    leaves much slack on so few rows, so this is done at δ = 0.4 too.
     """
+    return [_best_learner(bound, rows, delta), _best_learner(bound, 10, 0.4)]
+
+
+def _best_learner(bound: Limit, rows: int, delta: float) -> Comparison:
     steps = 10
     limits = {m: np.array([bound(k, m, delta) for k in range(m + 1)]) for m in range(1, rows + 1)}
 
@@ -85,4 +90,5 @@ def online_to_batch_certificate(
         return float(chance[0, 0])
 
     horizons = sorted({max(1, rows * i // 8) for i in range(1, 9)})
-    return [failure_chances("No learner breaks the bound", "rows", horizons, [*map(best_chance, horizons)], delta)]
+    chances = [*map(best_chance, horizons)]
+    return failure_chances(f"No learner breaks the bound, at δ = {delta:g}", "rows", horizons, chances, delta)

@@ -125,6 +125,20 @@ def free_lunch(
     ]
 
 
+def _least_failure(weights: Sequence[float], m: int, epsilon: float) -> float:
+    """The exact chance that coins for the light points that m draws miss are wrong on more than epsilon."""
+    from scipy.special import bdtrc
+
+    light, mass = len(weights) - 1, float(np.median(weights))
+    unseen = np.arange(light + 1)
+    law = (unseen == light).astype(float)
+    for _ in range(m):
+        found = law * unseen * mass
+        law -= found
+        law[:-1] += found[1:]
+    return min(1.0, float(law @ bdtrc(np.minimum(unseen, math.floor(epsilon / mass + 1e-9)), unseen, 0.5)))
+
+
 @experiment("sample-lower-bound", "VC-10")
 def sample_lower_bound(
     run: Run,
@@ -132,12 +146,14 @@ def sample_lower_bound(
     problem: Factory = hard_problem,
     dimensions: Sequence[int] = (5, 9, 17, 33, 65),
     epsilon: float = 0.01,
-    runs: int = 200,
+    runs: int = 180,
     rows: Factory = bounds.vc_rows_lower,
 ) -> list[Comparison]:
     """Give (d − 1)/(32ε) examples to a learner that memorises them, and count how often it fails.
 
-    One point has most of the probability, and the other d − 1 are rare and have random labels.
+    One point has most of the probability, and the other d − 1 are rare and have random labels. The chance that the
+    best learner fails is also worked out exactly at d = 1,025, where luck can no longer make up for rare points that
+    weigh too little. The theorem has slack: half of its 8ε on them would do, and a quarter would not.
     """
 
     def succeeds(d: int, rng: np.random.Generator) -> bool:
@@ -153,6 +169,7 @@ def sample_lower_bound(
         "d = 1,001": (rows(1001, epsilon, 0.2), proved[0][1]),
         "d = 2, δ = 10⁻⁹": (rows(2, epsilon, 1e-9), proved[1]),
     }
+    exact = _least_failure(problem(1025, epsilon, run.rng).distribution.weights, math.floor(32 / epsilon), epsilon)
     return [
         Comparison(
             "At least a quarter of the runs fail, up to chance",
@@ -164,6 +181,7 @@ def sample_lower_bound(
             "at least",
             log_x=True,
         ),
+        values("The best learner fails that often too", "exact chance", {"d = 1,025": (exact, 1 / 4)}, "at least"),
         values("The library's lower bound claims no more than is proved", "examples", stated, "at most"),
     ]
 
