@@ -21,6 +21,8 @@ def paclearn(*arguments, limits=None, environment=None, **options):
 
     settings = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True, "timeout": 240} | options
     variables = os.environ | {"PYTHONUNBUFFERED": ""} | (environment or {})
+    if limits:  # Python would leave byte code that a limit has cut short, and later imports would fail on it.
+        variables["PYTHONDONTWRITEBYTECODE"] = "1"
     run = subprocess.run(command(*arguments), env=variables, preexec_fn=limits and limit, **settings)
     run.stderr = run.stderr.replace(COMPILING, "")
     return run

@@ -44,7 +44,8 @@ def test_a_signal_while_writing_leaves_the_earlier_file(folder, number, status):
 
 
 @pytest.mark.parametrize("arguments", [(*FIT, "--out"), (*FIT, "--report"), (*PREDICT, "--out")])
-def test_a_full_disk_leaves_the_earlier_file(cli, folder, arguments):
+def test_a_full_disk_leaves_the_earlier_file(cli, folder, arguments, monkeypatch):
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)  # The limit would cut it short.
     assert cli(*arguments, "earlier").status == 0
     before, limits = contents(folder), resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (1000, limits[1]))
