@@ -3,7 +3,7 @@
 import difflib
 import pkgutil
 import re
-from functools import cache
+from functools import cache, lru_cache
 from importlib import import_module
 
 from paclearn._base.errors import InputError
@@ -65,6 +65,7 @@ def matching(name: str) -> list[Experiment]:
     raise InputError(f"no experiment or theorem is called {name!r}; {cure}")
 
 
+@lru_cache(maxsize=1024)
 def words(text: str) -> str:
     """A text as searches see it: plain words in lower case, with no "'s", plural or "iz". lab.js does the same."""
     return " ".join(

@@ -73,9 +73,11 @@ class Duel:
         return stated.bound if stated.quantity == "mistakes" and stated.bound is not None else math.inf
 
     def __str__(self) -> str:
-        told = [f"{spell(point)} → {said} ({'right' if said == y else 'wrong'})" for point, said, y in self.rounds]
-        if len(told) > _ROUNDS_TOLD:
-            told[_ROUNDS_TOLD - 2 : -2] = [f"{len(told) - _ROUNDS_TOLD:,} more"]
+        untold = len(self.rounds) - _ROUNDS_TOLD
+        rounds = self.rounds[: _ROUNDS_TOLD - 2] + self.rounds[-2:] if untold > 0 else self.rounds
+        told = [f"{spell(point)} → {said} ({'right' if said == y else 'wrong'})" for point, said, y in rounds]
+        if untold > 0:
+            told.insert(-2, f"{untold:,} more")
         return f"{self.setting} The points, each with the learner's prediction: {', '.join(told)}.".lstrip()
 
 
