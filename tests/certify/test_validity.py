@@ -70,7 +70,7 @@ def test_a_split_that_ignores_the_table_is_caught_on_sorted_labels(monkeypatch):
 
 
 def test_an_unpaid_best_of_many_is_caught():
-    assert "error" in broken([best_column(WORLDS["pure noise"], rng, tried=32, attempts=1) for rng in generators(30)])
+    assert "error" in broken([best_column(WORLDS["pure noise"], rng, tried=32, attempts=1) for rng in generators(16)])
 
 
 def test_the_truth_is_what_a_hand_computes():

@@ -19,16 +19,15 @@ def shattered(matrix, columns):
 
 def exhaustive(matrix):
     """Lists every shattered set, level by level: each extends a shattered set by a later column."""
-    level, size = [(-1, np.zeros(len(matrix), int))], -1
-    while level:
+    last, patterns, size = np.array([-1]), np.zeros((1, len(matrix)), int), -1
+    while len(last):
         size += 1
-        grown = []
-        for last, patterns in level:
-            longer = 2 * patterns + matrix.T[last + 1 :]
-            seen = np.zeros((len(longer), 2 << size), bool)
-            np.put_along_axis(seen, longer, True, axis=1)
-            grown += [(last + 1 + index, longer[index]) for index in np.flatnonzero(seen.all(axis=1))]
-        level = grown
+        sets, later = np.nonzero(last[:, None] < np.arange(matrix.shape[1]))
+        longer = 2 * patterns[sets] + matrix.T[later]
+        seen = np.zeros((len(longer), 2 << size), bool)
+        np.put_along_axis(seen, longer, True, axis=1)
+        full = seen.all(axis=1)
+        last, patterns = later[full], longer[full]
     return size
 
 

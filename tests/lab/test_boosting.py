@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from lab_verdicts import check_fails_only_if_broken
 
 from paclearn import boosting
 from paclearn.concepts import Constant
@@ -47,5 +48,4 @@ CASES = [
     ("experiment", "small", "broken"), CASES, ids=[f"{e.name}-{next(iter(b))}" for e, _, b in CASES]
 )
 def test_a_broken_part_fails_the_verdict(experiment, small, broken):
-    assert all(comparison.holds for comparison in experiment(**small))
-    assert not all(comparison.holds for comparison in experiment(**small, **broken))
+    check_fails_only_if_broken(experiment, small, broken)

@@ -1,6 +1,7 @@
 from dataclasses import replace
 
 import pytest
+from lab_verdicts import check_fails_only_if_broken
 
 from paclearn.lab.experiments import mdl
 from paclearn.pac import MDLLearner, minimise_structural_risk
@@ -28,5 +29,4 @@ class Hasty(MDLLearner):
     ids=lambda value: getattr(value, "name", ""),
 )
 def test_the_verdict_fails_only_with_a_broken_part(experiment, small, broken):
-    assert all(comparison.holds for comparison in experiment(**small))
-    assert not all(comparison.holds for comparison in experiment(**small, **broken))
+    check_fails_only_if_broken(experiment, small, broken)

@@ -4,6 +4,7 @@ from functools import partial
 
 import numpy as np
 import pytest
+from lab_verdicts import check_fails_only_if_broken
 
 from paclearn import online
 from paclearn.concepts import Halfspace
@@ -95,8 +96,7 @@ BROKEN = [
 
 @pytest.mark.parametrize(("experiment", "fault", "small"), BROKEN, ids=[case[0].name for case in BROKEN])
 def test_the_verdict_turns_on_the_fault(experiment, fault, small):
-    assert all(comparison.holds for comparison in experiment(**small))
-    assert not all(comparison.holds for comparison in experiment(**small, **fault))
+    check_fails_only_if_broken(experiment, small, fault)
 
 
 def test_every_theorem_has_an_experiment_that_can_fail():

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from lab_verdicts import check_fails_only_if_broken
 
 from paclearn.concepts import CNF, Constant, Disjunctions
 from paclearn.hardness.lower_bounds import BisectionAdversary
@@ -63,5 +64,4 @@ class WithoutCover(SparseDisjunctionLearner):
     ids=lambda value: getattr(value, "name", ""),
 )
 def test_the_verdict_fails_only_with_a_broken_part(experiment, small, broken):
-    assert all(comparison.holds for comparison in experiment(**small))
-    assert not all(comparison.holds for comparison in experiment(**small, **broken))
+    check_fails_only_if_broken(experiment, small, broken)

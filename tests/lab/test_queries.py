@@ -1,4 +1,5 @@
 import pytest
+from lab_verdicts import check_fails_only_if_broken
 
 from paclearn import noise
 from paclearn.hardness import queries_lower
@@ -52,5 +53,4 @@ CASES = [
     ("experiment", "small", "broken"), CASES, ids=[f"{e.name}-{next(iter(b))}" for e, _, b in CASES]
 )
 def test_a_broken_part_fails_the_verdict(experiment, small, broken):
-    assert all(comparison.holds for comparison in experiment(**small))
-    assert not all(comparison.holds for comparison in experiment(**small, **broken))
+    check_fails_only_if_broken(experiment, small, broken)

@@ -2,6 +2,7 @@ from fractions import Fraction
 from math import comb
 
 import pytest
+from lab_verdicts import check_fails_only_if_broken
 
 from paclearn import bounds
 from paclearn.concepts import AxisParallelEllipses, Ellipses, Halfspaces, Inseparable, Polynomials, Sine, Sines
@@ -70,5 +71,4 @@ class Overconfident(AgnosticLearner):
     ids=lambda value: getattr(value, "name", ""),
 )
 def test_the_verdict_fails_only_with_a_broken_part(experiment, small, broken):
-    assert all(comparison.holds for comparison in experiment(**small))
-    assert not all(comparison.holds for comparison in experiment(**small, **broken))
+    check_fails_only_if_broken(experiment, small, broken)
