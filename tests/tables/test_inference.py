@@ -28,6 +28,9 @@ MANY = [str(number) for number in range(30)]
         (["02134", "90210"], {"kind": "category", "coding": "digits"}, "{'c': 'number'}"),
         (["2", "3", "4", "5more"] * 9, {"kind": "category"}, "'5more'"),
         (["None", "Some"], {"kind": "category"}, "not as missing"),
+        (["NA", "EU", "APAC"], {"kind": "category"}, "not as missing"),
+        (["NA", "Low", None], {"kind": "category"}, "not as missing"),
+        (["8/30/42", "8/30/99"], {"kind": "date", "date_order": "mdy"}, "read as 1999-08-30 to 2042-08-30"),
         (["Oslo", "Oslo."], {"kind": "category"}, "final period"),
         (["a", "b", "1"], {"kind": "category"}, None),
         ([None, None], {"kind": "category"}, None),
@@ -39,15 +42,27 @@ MANY = [str(number) for number in range(30)]
 )
 def test_text_columns(cells, reading, note):
     columns, notes = infer_columns(pl.DataFrame({"c": cells}, schema={"c": pl.String}))
-    assert columns == [Column("c", edition=2, **reading)]
+    assert columns == [Column("c", edition=3, **reading)]
     assert [note in line and "'c'" in line for line in notes] == ([True] if note else [])
 
 
-def test_other_columns_settle_what_one_cannot():
-    raw = pl.DataFrame({"a": ["1.234", "5"], "b": ["2,5", "NA"], "d": ["1/2/2024"] * 2, "e": ["x", "NA"]})
-    (a, _, d, e), notes = infer_columns(raw)
-    assert (a.read_cell("1.234"), d.date_order, e.read_cell("NA")) == (1234, "dmy", None)
-    assert len(notes) == 4
+@pytest.mark.parametrize("other", [["2,5", "NA"], ["2.5", "3"], ["31/1/2024"] * 2, ["1/31/2024"] * 2, ["x", "y"]])
+def test_another_column_changes_no_reading(other):
+    cells = {"n": ["1.234", "5", "60", "700"], "d": ["3/2/2024"] * 4, "r": ["x", "NA"] * 2, "c": ["EU", "NA"] * 2}
+    alone = infer_columns(pl.DataFrame(cells))[0]
+    assert infer_columns(pl.DataFrame(cells | {"other": other * 2}))[0][:-1] == alone
+    assert [column.read_cell(text) for column, text in zip(alone, ["1.234", "3/2/2024", "NA", "NA"], strict=True)] == [
+        1234,
+        19784,
+        None,
+        "na",
+    ]
+
+
+def test_other_columns_settle_a_mark_that_no_cell_of_its_own_shows():
+    (income, _), notes = infer_columns(pl.DataFrame({"income": ["31.000", "52.500"], "rate": ["2,5", "3"]}))
+    assert income.read_cell("31.000") == 31_000
+    assert "'income' (as in '31.000'): could have thousands marks or decimal marks" in notes[0]
 
 
 def test_declared_kinds_win():

@@ -56,6 +56,17 @@ def values(table, column):
         (["USD 1,200.50", "3 USD", "USD -4", "(USD 5)"], [1200.5, 3, -4, -5]),
         (["R$ 1.200,50", "R$ 3,00", "-R$ 4,00"], [1200.5, 3, -4]),
         (["1:30", "36:00:00", "2 days 00:00:01"], [5400, 129_600, 172_801]),
+        (["-1 day, 23:00:00", "-2 days, 0:00:00", "-1:00:00"], [-3600, -172_800, -3600]),
+        (["877,-", "€ 12,--", "-3,-", "4,50", "5,50-"], [877, 12, -3, 4.5, -5.5]),
+        (["877", "104", "55", "2.421"], [877, 104, 55, 2421]),
+        *(
+            ([form.format(f"{n}.50") for n in MANY], [n + 0.5 for n in range(30)])
+            for form in ("{} mL/min/1.73 m²", "{} 10^3/uL", "${}/hr", "{}‰", "{} ₴", "RM{}", "BGN {}", "MX${}", "฿{}")
+        ),
+        (["2024-1", "2024m2", "2024-Mar", "April, 2024"], [day(f"2024-0{month}-01") for month in (1, 2, 3, 4)]),
+        (["12.2023", "01.2024"], [day("2023-12-01"), day("2024-01-01")]),
+        (["01/02/2024", "01/03/2024", "01/04/2024"], [day(f"2024-0{month}-01") for month in (2, 3, 4)]),
+        (["2/25/2024, 1:30\u202fPM"], [day("2024-02-25 13:30")]),
         (["inf", "-Infinity", "1"], [np.inf, -np.inf, 1]),
         ([*MANY, "007"], [*range(30), 7]),
         (["1,234", "1,234.5", "2.5", "3.5", "2,5"], [1234, 1234.5, 2.5, 3.5, 2.5]),
@@ -74,6 +85,8 @@ def test_ordered_values(cells, expected):
     [
         ["A11", "A12", "A13"],
         ["<=25", ">25", ">60"],
+        [f"Store {number}" for number in MANY],
+        [f"{number}@example.org" for number in MANY],
         ["1st", "2nd", "3rd"],
         ["50k", "60k", "70k", "900", "950"],
         [f"{number} {unit}" for number in MANY for unit in ("kg", "lb")],
@@ -81,6 +94,24 @@ def test_ordered_values(cells, expected):
 )
 def test_what_only_looks_like_numbers_stays_categories(cells):
     assert inferred(cells).kind == "category"
+
+
+@pytest.mark.parametrize("word", ["CR", "Dr", "lakh", "Tsd.", "months"])
+def test_a_word_that_changes_a_number_is_not_dropped_as_a_unit(word):
+    cells = [*MANY, *(f"{number} {word}" for number in (3, 4, 5))]
+    assert inferred(cells).read(pl.Series(cells)).unfit == 3
+
+
+@pytest.mark.parametrize("form", ["{} mai 2024", "2024-W{}", "5'{}\"", "{}h 30m", '="{}.50"', "Mon 5/{}/24"])
+def test_ordered_values_that_cannot_be_read_are_named(form):
+    (column,), (note,) = infer_columns(pl.DataFrame({"c": [form.format(number) for number in range(10, 30)]}))
+    assert column.kind == "category"
+    assert "have no order" in note
+
+
+def test_columns_of_the_second_edition_read_as_they_did():
+    assert Column("c", "number", edition=2).read_cell("877,-") == -877
+    assert Column("c", "date", edition=2).read_cell("2024-Mar") is None
 
 
 def test_limits_lie_just_beyond_their_numbers():

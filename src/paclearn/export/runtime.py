@@ -13,9 +13,9 @@ from typing import Any
 
 from paclearn._base.text import printable
 from paclearn.tables.cells.dates import parse_moment
-from paclearn.tables.cells.numerals import in_other_scale, parse_numeral
+from paclearn.tables.cells.numerals import column_numeral
 from paclearn.tables.files.csv_output import defuse
-from paclearn.tables.spelling import MISSING_CATEGORY, _float_text, category_key, coded_key, fold
+from paclearn.tables.spelling import MISSING_CATEGORY, category_key, cell_text, coded_key, fold
 
 
 def cell(row: Mapping[Any, Any], name: str) -> Any:
@@ -40,20 +40,19 @@ def number(
     """A cell as a number, or NaN, which fails every comparison, if it is missing or no number."""
     if isinstance(value, dt.timedelta):
         value = value.total_seconds()
-    if _is_boolean(value):
+    if type(value).__name__ in ("bool", "bool_"):  # NumPy's too.
         value = int(value)
     if isinstance(value, numbers.Number):
         reading = float(str(value))  # Through text, so that a 32-bit 0.7 stays 0.7.
         return reading if (edition > 1 or math.isfinite(reading)) and (not percent or reading == 0) else math.nan
-    text = in_other_scale(_text(value), percent, fractions) if edition > 1 else _text(value)
-    numeral = parse_numeral(text, edition)
+    numeral = column_numeral(cell_text(value) or "", edition, percent, fractions, unit)
     found = numeral.value(decimal, thousands) if numeral and numeral.in_scale(percent, unit) else None
     return math.nan if found is None else found
 
 
 def date(value: Any, date_order: str | None = None, edition: int = 1) -> float:
     """A cell as days since 1970-01-01, or NaN, which fails every comparison, if it is missing or no date."""
-    moment = parse_moment(_text(value), edition)
+    moment = parse_moment(cell_text(value) or "", edition)
     days = moment.value(date_order) if moment else None
     return math.nan if days is None else days
 
@@ -62,31 +61,9 @@ def category(
     value: Any, exact_text: bool = False, missing: Collection[str] = MISSING_CATEGORY, coding: str | None = None
 ) -> str | None:
     """A cell in the spelling that the model compares, or None if it is missing."""
-    text = _text(value)
+    text = cell_text(value) or ""
     key = coded_key(text, coding) or (text if exact_text else category_key(text))
     return None if key.isspace() or key in missing else key
-
-
-def _is_boolean(value: Any) -> bool:
-    return type(value).__name__ in ("bool", "bool_")  # NumPy's too.
-
-
-def _text(value: Any) -> str:
-    """A typed cell as people write it; empty if it is missing."""
-    if value is None or type(value).__name__ in ("NAType", "NaTType"):
-        return ""
-    if _is_boolean(value):
-        return "true" if value else "false"
-    if isinstance(value, bytes):
-        return value.decode(errors="backslashreplace")
-    if isinstance(value, dt.timedelta):
-        value = value.total_seconds()
-    if isinstance(value, numbers.Real) and not isinstance(value, numbers.Rational):
-        return "" if math.isnan(value) else _float_text(float(str(value)))
-    if isinstance(value, dt.datetime):
-        moment = value.replace(tzinfo=None) - (value.utcoffset() or dt.timedelta())
-        return moment.isoformat(" ").removesuffix(" 00:00:00")
-    return str(value)
 
 
 def explanation(prediction: str, total: int | None, probability: float | None, reasons: list[str]) -> dict[str, Any]:

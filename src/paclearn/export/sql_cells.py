@@ -42,6 +42,8 @@ def _undressed(column: Column, steps: list[Step]) -> list[Step]:
     bare = "LTRIM($cell$, '<>=≤≥')"
     for unit in (f"{column.unit}s", f"{column.unit}.", column.unit) if column.unit else ():
         bare = f"REPLACE({bare}, {literal(unit.replace(' ', ''))}, '')"
+    for no_cents in (",--", ".--", ",-", ".-", "/-") if column.edition > 2 else ():
+        bare = f"REPLACE({bare}, '{no_cents}', '')"
     hundredths = "WHEN $cell$ GLOB '*e-2' THEN REPLACE($cell$, 'e-2', '%')" if column.percent else ""
     hundredths += "WHEN $cell$ GLOB '*%' THEN REPLACE($cell$, '%', 'e-2')" if column.fractions else ""
     text = case(

@@ -4,22 +4,36 @@ SQLite and DuckDB have no date function in common, so it takes the text apart an
 """
 
 from paclearn.export.sql_text import DIGITS, TRIMMED, Step, case, literal
+from paclearn.tables.cells.dates import MONTH_NAMES
 
-_MONTHS = "january february march april may june july august september october november december"
 _LETTERS = "'abcdefghijklmnopqrstuvwxyz'"
+_YEAR = "[12][09][0-9][0-9]"
 _DAYS_FROM_YEAR_ZERO = 719_469  # To 1970-01-01, from the day before 0000-03-01.
 
 
 def date_steps(date_order: str | None, edition: int) -> list[Step]:
     """The steps from a raw cell to its days. `date_order` settles a date that could be read two ways."""
     cell = f"REPLACE(REPLACE(RTRIM(LOWER({TRIMMED}), 'z'), 'utc', ''), 'gmt', '')"
-    first = [{"cell": cell}] if edition == 1 else [{"written": cell}, {"cell": _full_date()}]
+    spaced = "REPLACE({}, {}, ' ')".format(cell, literal("\u202f"))
+    steps: list[Step] = [{"spelled": spaced}, {"written": _usual_month()}] if edition > 2 else [{"written": cell}]
+    first = [{"cell": cell}] if edition == 1 else [*steps, {"cell": _full_date()}]
     return [*first, *_month_as_number(), *_pieces(), *_fields(date_order), *_days()]
+
+
+def _usual_month() -> str:
+    """2024-3, 03.2024, 2024-Mar and March, 2024 with the month first, and a slash or a space after it."""
+    return case(
+        f"WHEN $spelled$ GLOB '{_YEAR}[/m-][0-9]' OR $spelled$ GLOB '{_YEAR}[ -][a-z][a-z]*[a-z]'",
+        "  THEN SUBSTR($spelled$, 6) || '/' || SUBSTR($spelled$, 1, 4)",
+        f"WHEN $spelled$ GLOB '[0-9][0-9].{_YEAR}' OR $spelled$ GLOB '[a-z]*[a-z], {_YEAR}'",
+        "  THEN REPLACE(REPLACE($spelled$, '.', '/'), ',', '')",
+        "ELSE $spelled$",
+    )
 
 
 def _full_date() -> str:
     """A month or a quarter as its first day, and SAS's 01MAR2024:09:30 with a space."""
-    year, last_four = "[12][09][0-9][0-9]", "SUBSTR($written$, LENGTH($written$) - 3)"
+    year, last_four = _YEAR, "SUBSTR($written$, LENGTH($written$) - 3)"
     quarter = "CAST(3 * CAST(SUBSTR($written$, INSTR($written$, 'q') + 1, 1) AS BIGINT) - 2 AS TEXT)"
     rest = f"LTRIM($written$, {_LETTERS})"
     return case(
@@ -52,7 +66,7 @@ def _month_as_number() -> list[Step]:
     """To `text`, in which 5 Jan 2024 and Jan 5, 2024 have become 5.1.2024, and a space follows the day."""
     before_word = "'0123456789 -/.'"
     rest = f"LTRIM($cell$, {before_word})"
-    months = literal("".join(f"/{month:9}" for month in _MONTHS.split()))
+    months = literal("".join(f"/{month:9}" for month in MONTH_NAMES.split()))
     month = f"CAST(CAST((NULLIF(INSTR({months}, '/' || $word$), 0) + 9) / 10 AS BIGINT) AS TEXT)"
     return [
         {

@@ -76,7 +76,8 @@ def respelled(table: Table, names: Mapping[Column, str]) -> tuple[dict[Column, C
     ordered = {column: name for column, name in names.items() if column.kind != "category"}
     texts = [name for name in table.names if table.schema[name] == pl.String]
     wanted = [name for c, name in ordered.items() if table.schema[name] == pl.String or c.percent or c.zone]
-    rows = np.arange(min(table.rows, _MOST_ROWS, max(_FEWEST_ROWS, _MOST_CELLS // len(table.names))))
+    width = len(names) if all(column.edition > 2 for column in ordered) else len(table.names)
+    rows = np.arange(min(table.rows, _MOST_ROWS, max(_FEWEST_ROWS, _MOST_CELLS // max(1, width))))
     raw = table.take(rows, wanted)
     used = pl.DataFrame([series for series in raw if series.dtype == pl.String])
     # In the first edition every column had a say, and now only those in use have.

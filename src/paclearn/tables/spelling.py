@@ -6,8 +6,7 @@ Saved models rely on these definitions, so changing one changes the model format
 import datetime as dt
 import re
 import unicodedata
-
-import numpy as np
+from typing import Any
 
 MISSING_CATEGORY = frozenset({"", "?", "n/a", "#n/a", "nan", "nat", "null", "<na>", "\\n"})
 MAYBE_MISSING = frozenset({"na", "none", "n.a.", "nil", "missing", "-", "--", "\u2013", "\u2014", "."})
@@ -56,26 +55,25 @@ def same_answer(key: str) -> str:
     return {"true": "1", "false": "0"}.get(plain, plain if plain.removeprefix("-").isdecimal() else key)
 
 
-def cell_text(cell: object) -> str | None:
-    """A typed cell as people write it, or None if it is missing."""
+def cell_text(cell: Any) -> str | None:
+    """A typed cell as people write it, or None if it is missing. Exported modules run it too, without NumPy."""
     if cell is None or isinstance(cell, str):
         return cell
-    if isinstance(cell, bool | np.bool_):
+    kind = type(cell).__name__
+    if kind in ("bool", "bool_"):
         return "true" if cell else "false"
     if isinstance(cell, bytes):
         return cell.decode(errors="backslashreplace")
-    if isinstance(cell, float | np.floating | dt.datetime | np.datetime64) and cell != cell:
+    if isinstance(cell, float) or kind in ("float16", "float32", "longdouble"):
+        return None if cell != cell else _float_text(float(str(cell)))  # Through text, so that a 32-bit 0.1 stays 0.1.
+    if kind in ("NAType", "NaTType"):
         return None
-    if isinstance(cell, float | np.floating):
-        return _float_text(float(str(cell)))  # Through text, so that a 32-bit 0.1 stays 0.1.
-    if isinstance(cell, np.datetime64):
+    if kind == "datetime64":
         return cell_text(cell.astype("datetime64[us]").item())
     if isinstance(cell, dt.datetime):
-        moment = cell.astimezone(dt.UTC).replace(tzinfo=None) if cell.tzinfo else cell
+        moment = cell.replace(tzinfo=None) - (cell.utcoffset() or dt.timedelta())
         return moment.isoformat(" ").removesuffix(" 00:00:00")
-    if isinstance(cell, dt.timedelta):
-        return _float_text(cell.total_seconds())
-    return None if type(cell).__name__ == "NAType" else str(cell)
+    return _float_text(cell.total_seconds()) if isinstance(cell, dt.timedelta) else str(cell)
 
 
 def unmistakable_text(cell: object) -> str | None:

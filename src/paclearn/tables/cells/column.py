@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from paclearn._base.errors import InputError
 from paclearn.tables.cells import bulk
 from paclearn.tables.cells.dates import Moment, parse_moment, time_zone
-from paclearn.tables.cells.numerals import CLOCK, Numeral, in_other_scale, parse_numeral
+from paclearn.tables.cells.numerals import CLOCK, Numeral, column_numeral
 from paclearn.tables.cells.series import as_text, distinct, kind_of, typed_numbers
 from paclearn.tables.cells.values import Categories, Numbers
 from paclearn.tables.spelling import MISSING_CATEGORY, MISSING_NUMBER, category_key, coded_key, fold, unmistakable_text
@@ -27,7 +27,7 @@ KINDS: dict[str, dict[str, Any]] = {
 }
 """What a user may declare a column to be."""
 
-EDITION = 2
+EDITION = 3
 """The rules of reading that new columns follow."""
 
 _FEW_CELLS = 200  # Fewer than this are read sooner one by one than by a pattern.
@@ -41,7 +41,7 @@ _CHOICES: dict[str, tuple[object, ...]] = {
     "date_order": (None, "dmy", "mdy"),
     "guessed": (False, True),
     "typed": (False, True),
-    "edition": (1, 2),
+    "edition": (1, 2, 3),
     "fractions": (False, True),
     "coding": (None, "truth", "digits"),
 }
@@ -183,9 +183,7 @@ class Column:
         """The readings that a text allows, in a column of numbers or dates."""
         if self.kind == "date":
             return parse_moment(text, self.edition)
-        if self.edition > 1:
-            text = in_other_scale(text, self.percent, self.fractions)
-        return parse_numeral(text, self.edition)
+        return column_numeral(text, self.edition, self.percent, self.fractions, self.unit)
 
     def value(self, parsed: Numeral | Moment | None) -> float | None:
         """The one of them that this column takes."""
@@ -273,9 +271,9 @@ def declared_column(name: str, kind: str, exact_text: bool = False) -> Column:
     """A reading that is fixed without a look at any cell. `kind` is one of `KINDS`."""
     if kind not in KINDS:
         raise InputError(f"column {name!r} cannot be of kind {kind!r}; choose from {', '.join(KINDS)}")
-    return Column(name, exact_text=exact_text, edition=2, **KINDS[kind])
+    return Column(name, exact_text=exact_text, edition=EDITION, **KINDS[kind])
 
 
 def label_column(name: str, exact_text: bool = False) -> Column:
     """The reading of labels and group ids. `None` and `NA` are classes; with exact text, so is all but a blank."""
-    return Column(name, "category", exact_text, missing=("",) if exact_text else None, edition=2)
+    return Column(name, "category", exact_text, missing=("",) if exact_text else None, edition=EDITION)

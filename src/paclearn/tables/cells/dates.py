@@ -10,8 +10,8 @@ from paclearn.tables.spelling import fold
 MICROSECONDS_A_DAY = 86_400e6
 
 _EPOCH = dt.date(1970, 1, 1).toordinal()
-_MONTH_NAMES = "january february march april may june july august september october november december"
-_MONTHS = {name[:size]: number for number, name in enumerate(_MONTH_NAMES.split(), 1) for size in (3, 4, 9)}
+MONTH_NAMES = "january february march april may june july august september october november december"
+_MONTHS = {name[:size]: number for number, name in enumerate(MONTH_NAMES.split(), 1) for size in (3, 4, 9)}
 _CLOCK = re.compile(
     r"(?:t|,? +)(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d+))?)? ?([ap]m)? ?(?:z|utc|gmt|([+-])(\d\d):?(\d\d)?)?$", re.ASCII
 )
@@ -34,6 +34,13 @@ _PERIODS = [
     )
 ]
 _WORDED_MONTH = re.compile(r"([a-z]{3,9})(?:\.?[-/ ]?(\d{4})|-(\d\d))", re.ASCII)
+_OTHER_MONTHS = [
+    (re.compile(pattern, re.ASCII), usual)
+    for pattern, usual in (
+        (r"(\d{4})[-/m](\d)|(\d\d)\.(\d{4})", r"\2\3/\1\4"),
+        (r"(\d{4})[- ]([a-z]+)|([a-z]+), (\d{4})", r"\2\3 \1\4"),
+    )
+]
 _LONGEST_DATE = 80
 
 
@@ -64,6 +71,9 @@ def parse_moment(text: str, edition: int = 1) -> Moment | None:
     text, microseconds = fold(text), 0
     if len(text) > _LONGEST_DATE:
         return None
+    if edition > 2:
+        text = text.replace("\u202f", " ")  # Browsers and phones put this narrow space before AM and PM.
+        text = next((month.expand(usual) for way, usual in _OTHER_MONTHS if (month := way.fullmatch(text))), text)
     if edition > 1:
         text = _as_full_date(text)
     try:

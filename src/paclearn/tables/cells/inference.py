@@ -4,14 +4,13 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from string import ascii_letters
 
 import numpy as np
 import polars as pl
 
-from paclearn.tables.cells.column import Column, declared_column
+from paclearn.tables.cells.column import EDITION, Column, declared_column
 from paclearn.tables.cells.dates import Moment, parse_moment, written_zone
-from paclearn.tables.cells.numerals import CLOCK, Numeral, parse_numeral
+from paclearn.tables.cells.numerals import CLOCK, Numeral, column_numeral, parse_numeral
 from paclearn.tables.cells.series import distinct, kind_of
 from paclearn.tables.names import listed
 from paclearn.tables.spelling import (
@@ -29,8 +28,20 @@ from paclearn.tables.spelling import (
 _MOST_CELLS, _FEWEST_CELLS, _CELLS_IN_ALL = 20_000, 100, 10**6
 _FEW_VALUES = 12
 _FEWEST_ALIKE = 3  # Fewer different cells with a unit, as in "5more", are categories.
+# These change what a number is worth: beside 900, 50k is not 50, and 50 CR is not 50 either.
 _MULTIPLIERS = {"k", "m", "b", "mn", "bn", "mio", "million", "thousand"}
+_MODIFIERS = {*_MULTIPLIERS, "tsd", "mrd", "mil", "billion", "lakh", "crore", "万", "cr", "dr"}
+_SPANS = {"day", "week", "month", "mo"}  # Among bare ages, 9 months are not 9 years.
 _PADDED = r"^0[0-9]+(-[0-9]+)?$"
+_DOTTED_MONTH = r"(?:0[1-9]|1[0-2])\.(?:19|20)[0-9]{2}"
+# Any text after a number may be a unit. Before one it may make a code, unless a sign or the cents show money.
+_ANY_UNIT = re.compile(
+    r"[-<>$€£]?\d(?:[\d.,]|\s\d{3})*(?: (?=10\^)|\s?(?=[^-\d_@:.,/\s]|/\D))(.{1,20})"
+    r"|[-(]?([a-z]{0,3}[$¥฿\uffe5\u20a0-\u20c0]|[a-z/.]{1,4}?(?=\s?-?\d.*[.,]\d\d\)?$))\s?-?\d[\d.,'\s]*\)?"
+)
+_LOOKS_ORDERED = re.compile(  # A year, cents or a time; two short numbers, as in 5'11" and 02/24; or Feb 24.
+    r"\b(?:19|20)\d\d(?!\d)|\d[.,:/]\d\d\b|^\d{1,3}\D{1,4}\d\d?(?!\w\w)|^[a-z]{3} '?\d\d$", re.IGNORECASE
+)
 _PLAIN_KEY = re.compile(r"true|false|-?[0-9]+")
 
 
@@ -41,7 +52,6 @@ class _Survey:
     cells: dict[str, int] = field(default_factory=dict)
     numerals: dict[str, Numeral] = field(default_factory=dict)
     moments: dict[str, Moment] = field(default_factory=dict)
-    missing: set[str] = field(default_factory=set)
     units: Counter[str] = field(default_factory=Counter)
     unit: str = ""
 
@@ -54,24 +64,38 @@ class _Survey:
         texts, places = distinct(text)
         for cell, count in sorted(zip(texts, np.bincount(places, minlength=len(texts)).tolist(), strict=True)):
             if fold(cell) in MISSING_NUMBER:
-                survey.missing.add(fold(cell))
                 continue
             survey.cells[cell] = count
             numeral = parse_numeral(cell, edition)
-            if (not numeral or numeral.unit) and (moment := parse_moment(cell, edition)):
+            unsure = not numeral or numeral.unit or re.fullmatch(_DOTTED_MONTH, cell)
+            if unsure and (moment := parse_moment(cell, edition)):
                 survey.moments[cell] = moment
             elif numeral:
                 survey.numerals[cell] = numeral
-        survey._settle_unit()
+        survey._settle_unit(edition)
+        if edition > 2 and len(survey.cells) > max(_FEW_VALUES, 2 * len(survey.numerals), 2 * len(survey.moments)):
+            survey._try_any_unit()
         return survey
 
-    def _settle_unit(self) -> None:
+    def _try_any_unit(self) -> None:
+        """Take for the unit what most cells have beside their number, such as mL/min/1.73m2 or RM, but not h 30m."""
+        found = [_ANY_UNIT.fullmatch(fold(cell)) for cell in self.some_cells()]
+        for unit, cells in Counter(match[1] or match[2] for match in found if match).most_common(1):
+            if cells >= 0.8 * len(found) and not (self.units or re.fullmatch(r"[^/^]*\d[^/^]*", unit)):
+                read = ((cell, column_numeral(cell, EDITION, False, False, unit)) for cell in self.cells)
+                self.unit, self.numerals = unit, {cell: numeral for cell, numeral in read if numeral}
+
+    def some_cells(self) -> list[str]:
+        return list(self.cells)[:: len(self.cells) // _FEWEST_CELLS + 1]
+
+    def _settle_unit(self, edition: int) -> None:
         """Keep the numbers with the usual unit or none. Limits count among measured values, and are bands without."""
         numerals = self.numerals
         self.units = Counter(numeral.unit for numeral in numerals.values() if numeral.unit)
         for unit, cells in self.units.most_common(1):
             metres = unit == "m" and any(text.endswith(" m") for text in numerals)
-            scales = unit in _MULTIPLIERS and not metres and cells < len(numerals)  # Beside 900, 50k is not 50.
+            scales = unit in (_MODIFIERS if edition > 2 else _MULTIPLIERS) and not metres and cells < len(numerals)
+            scales |= edition > 2 and unit in _SPANS and 2 * cells < len(numerals)
             if cells >= _FEWEST_ALIKE and not scales:
                 self.unit = unit
         banded = 2 * sum(numeral.bounded for numeral in numerals.values()) > len(numerals)
@@ -133,18 +157,19 @@ def infer_columns(
     The notes leave out what `Column.read` reports: unfit cells and merged spellings.
     """
     kinds = kinds or {}
-    # The habits that other columns prove settle a column whose own cells could all be read two ways.
-    plain, surveys, habits = _survey_table(raw, kinds, 2)
+    plain, surveys, habits = _survey_table(raw, kinds, EDITION)
     columns, notes = [], _Notes()
     for series in raw:
         name = series.name
         kind = kinds.get(name) or kind_of(series.dtype) or ("number" if name in plain else None)
         column = declared_column(name, kind or _text_kind(name, surveys[name], notes), exact_text)
         if column.kind == "category":
-            column = _category_reading(column, series.alias(""), habits, notes)
+            column = _category_reading(column, series.alias(""), notes)
+        elif name in surveys and column.kind == "number":
+            column = _number_reading(column, surveys[name], habits, notes)
         elif name in surveys:
-            settle = _number_reading if column.kind == "number" else _date_reading
-            column = settle(column, surveys[name], habits, notes)
+            column = _date_reading(column, surveys[name], notes)
+            _note_short_years(column, surveys[name], notes)
         elif plain.get(name):
             column = replace(column, fractions=True)
         elif zone := getattr(series.dtype, "time_zone", None):
@@ -155,7 +180,7 @@ def infer_columns(
 
 def proven_ways(raw: pl.DataFrame, edition: int) -> set[str]:
     """The decimal marks and orders of day and month that cells of these text columns leave no doubt about."""
-    return set(+_survey_table(raw, {}, edition)[2]) - {"na"}
+    return set(+_survey_table(raw, {}, edition)[2])
 
 
 def _survey_table(
@@ -174,7 +199,6 @@ def _survey_table(
         for parsed in (survey.numerals, survey.moments):
             if survey.suits(parsed):
                 habits.update(survey.votes(parsed))
-                habits["na"] += "na" in survey.missing
     return plain, surveys, habits
 
 
@@ -186,8 +210,7 @@ def _plain_number_columns(raw: pl.DataFrame) -> tuple[dict[str, bool], Counter[s
     tests = {
         "number": cell.cast(pl.Float64, strict=False).is_not_nan(),
         "missing": cell.is_null() | cell.str.to_lowercase().is_in(sorted(MISSING_NUMBER)),
-        "na": cell.is_in(["NA", "na"]),
-        "padded": cell.str.contains(_PADDED),
+        "padded": cell.str.contains(rf"{_PADDED}|^0[1-9]\.[0-9]{{4}}$"),  # A code, or a month.
         "pointed": cell.str.contains(".", literal=True) & (cell != "."),
         "percent": cell.str.ends_with("e-2"),
         "two_way": cell.str.contains(f"^{TWO_WAY_NUMBER}$"),
@@ -199,11 +222,11 @@ def _plain_number_columns(raw: pl.DataFrame) -> tuple[dict[str, bool], Counter[s
         passed = pl.concat(group, rechunk=True).alias("cell").str.strip_chars(" ").to_frame().select(**tests)
         passed = passed.fill_null(False)
         counts = passed.to_numpy().T.reshape(len(tests), len(group), -1).sum(2)
-        numbers, missing, na, padded, pointed, percent, two_way = counts
+        numbers, missing, padded, pointed, percent, two_way = counts
         clear = (numbers > 0) & (numbers + missing == sample.height) & (padded == 0)
         clear &= (two_way == 0) | (pointed > two_way)
         plain |= {group[place].name: bool(percent[place] == numbers[place]) for place in np.flatnonzero(clear)}
-        habits.update({".": int((pointed - two_way)[clear].sum()), "na": int(na[clear].sum())})
+        habits["."] += int((pointed - two_way)[clear].sum())
     return plain, habits
 
 
@@ -234,6 +257,11 @@ def _text_kind(name: str, survey: _Survey, notes: _Notes) -> str:
                     f"read as categories, since not all cells are {kind}s; or pass `kinds={{COL: '{kind}'}}`",
                     other,
                 )
+                return "category"
+        ordered = list(filter(_LOOKS_ORDERED.search, some := survey.some_cells()))
+        if len(some) > _FEW_VALUES and len(ordered) >= 0.8 * len(some):
+            cure = "if they are numbers or dates, write them as 12.5 or 2024-01-31"
+            notes.add(name, f"read as categories, which have no order; {cure}", ordered[0])
     return "category"
 
 
@@ -248,20 +276,24 @@ def _number_reading(column: Column, survey: _Survey, habits: Counter[str], notes
         notes.add(name, f"read as numbers without the currency sign{several}", signed[currencies[0]])
     if survey.unit:
         how = "as seconds" if survey.unit == CLOCK else f"as numbers with the unit {survey.unit!r}"
-        example = next(text for text, numeral in numerals.items() if numeral.unit)
+        example = next((text for text, numeral in numerals.items() if numeral.unit), None)
         notes.add(name, f"read {how}; or pass `kinds={{COL: 'category'}}`", example)
     fractions = 2 * survey.count(text for text in numerals if text.endswith("e-2")) > survey.count(numerals)
     column = replace(column, unit=survey.unit, fractions=fractions)
     if column.thousands:  # The user has named the marks.
         return replace(column, percent=percent)
     votes = survey.votes(numerals)
-    evidence = votes or habits
+    two_way = next((text for text, numeral in numerals.items() if numeral.two_way), None)
+    # 877 beside 2.421 shows thousands. Without such cells either mark gives one order, and other columns may choose.
+    whole = [n for n in numerals.values() if not n.two_way and 0 < abs(n.with_point or 0) < 1000]
+    own = (
+        Counter("." if re.search(r"\d,\d", two_way or "") else ",") if two_way and len(whole) >= _FEWEST_ALIKE else None
+    )
+    evidence = votes or own or habits
     decimal = "," if evidence[","] > evidence["."] else "."
     mark, other = ("point", "comma") if decimal == "." else ("comma", "point")
-    two_way = next((text for text, numeral in numerals.items() if numeral.two_way), None)
-    grouped = next(
-        (text for text in numerals if ("," if decimal == "." else ".") in text.strip(ascii_letters + ". ")), None
-    )
+    thousands = re.compile(r"\d,\d{3}" if decimal == "." else r"\d\.\d{3}")
+    grouped = next(filter(thousands.search, numerals), None)
     if len(votes) > 1:
         notes.add(
             name, "has both decimal points and decimal commas; check the cells, or pass `kinds={COL: 'category'}`"
@@ -280,7 +312,7 @@ def _number_reading(column: Column, survey: _Survey, habits: Counter[str], notes
     return replace(column, decimal=decimal, thousands=grouped is not None, percent=percent)
 
 
-def _date_reading(column: Column, survey: _Survey, habits: Counter[str], notes: _Notes) -> Column:
+def _date_reading(column: Column, survey: _Survey, notes: _Notes) -> Column:
     if zones := set(map(written_zone, survey.moments)) - {None}:
         column = replace(column, zone=str(zones.pop()) if len(zones) == 1 else "UTC")
     votes = survey.votes(survey.moments)
@@ -293,8 +325,9 @@ def _date_reading(column: Column, survey: _Survey, habits: Counter[str], notes: 
             column.name, f"{statement}; or pass `kinds={{COL: 'date:dmy'}}` or `kinds={{COL: 'date:mdy'}}`", two_way
         )
         return column
-    evidence = votes or habits
-    day_first = (evidence["dmy"], habits[","]) > (evidence["mdy"], habits["."])
+    # Dates that all begin with a 1 are more likely the first of each month than the first days of January.
+    monthly = len(survey.moments) >= _FEWEST_ALIKE and all(re.match(r"\s*0?1\D", text) for text in survey.moments)
+    day_first = "dmy" in votes if votes else monthly
     order, first, other = ("dmy", "day", "mdy") if day_first else ("mdy", "month", "dmy")
     if not votes:
         statement = f"could have the day or the month first; read with the {first} first"
@@ -302,16 +335,25 @@ def _date_reading(column: Column, survey: _Survey, habits: Counter[str], notes: 
     return replace(column, date_order=order, guessed=not votes)
 
 
-def _category_reading(column: Column, raw: pl.Series, habits: Counter[str], notes: _Notes) -> Column:
+def _note_short_years(column: Column, survey: _Survey, notes: _Notes) -> None:
+    """The century is a guess, and so is that the year stands last. The span of the dates shows a wrong one."""
+    short = (moment for text, moment in survey.moments.items() if not re.search(r"\d{4}", text))
+    if days := [day for day in map(column.value, short) if day is not None]:
+        span = " to ".join(column.shown(day)[:10] for day in (min(days), max(days)))
+        notes.add(column.name, f"dates with two-digit years were read as {span}; if that is wrong, write years in full")
+
+
+def _category_reading(column: Column, raw: pl.Series, notes: _Notes) -> Column:
     texts = sorted(set(distinct(raw.unique() if raw.dtype == pl.String else raw)[0]) - {""})
     keys = {category_key(text): text for text in texts}
     column = replace(column, coding=_coding([text for text in texts if fold(text) not in MISSING_CATEGORY], column))
     if column.exact_text and keys and len(keys) == len(texts) and all(map(_PLAIN_KEY.fullmatch, keys)):
         return replace(column, exact_text=False)  # Nothing to keep apart, and True or 1.0 should match in any format.
     missing = set(MISSING_CATEGORY)
-    if "na" in keys and habits["na"] and not raw.null_count():
+    among_codes = any(len(text) > 1 and text.isupper() for key, text in keys.items() if key not in ("na", *TRUTH_WORDS))
+    if keys.get("na") == "NA" and not (among_codes or raw.null_count() or keys.keys() & missing):  # As R writes it.
         missing.add("na")
-        notes.add(column.name, "NA is read as missing, as it is among this table's numbers")
+        notes.add(column.name, "NA is read as missing; if it is a category, spell it out")
     elif doubtful := sorted(keys.keys() & MAYBE_MISSING):
         notes.add(
             column.name, "read as a category, not as missing; empty the cells that are missing", keys[doubtful[0]]

@@ -32,6 +32,7 @@ _ACCOUNTING = re.compile(rf"([{CURRENCY_SIGNS}]?) *(\(?) *([{CURRENCY_SIGNS}]?) 
 _DURATION = re.compile(
     r"(-?)(?:([0-9]{1,6}) days?,? )?([0-9]{1,6}):([0-5][0-9])(?::([0-5][0-9](?:\.[0-9]+)?))? ?([ap]m)?"
 )
+_NO_CENTS = re.compile(r"(?<=[0-9])[.,/]--?(?=[^0-9]*$)")  # 877,- is a whole amount, and no loss.
 _LONGEST, _LONGEST_DRESSED = 400, 60
 
 
@@ -89,11 +90,14 @@ class Numeral(NamedTuple):
 def parse_numeral(text: str, edition: int = 1) -> Numeral | None:
     """The number that a text spells, if any, under this edition of the rules of reading."""
     text = fold(text).translate(_PLAIN_SIGNS)
-    return _bare_numeral(text) or (_dressed_numeral(text) if edition > 1 and len(text) <= _LONGEST_DRESSED else None)
+    text = _NO_CENTS.sub("", text) if edition > 2 and "-" in text else text
+    return _bare_numeral(text) or (_dressed_numeral(text, edition) if edition > 1 else None)
 
 
-def _dressed_numeral(text: str) -> Numeral | None:
+def _dressed_numeral(text: str, edition: int) -> Numeral | None:
     """An infinity, a duration, or a number with a limit, a unit or an accountant's marks."""
+    if len(text) > _LONGEST_DRESSED:
+        return None
     if _INFINITE.fullmatch(text):
         infinity = -math.inf if text[0] == "-" else math.inf
         return Numeral(infinity, infinity, "")
@@ -101,6 +105,8 @@ def _dressed_numeral(text: str) -> Numeral | None:
         days, hours, minutes, seconds = map(float, clock.groups("0")[1:-1])
         hours = hours % 12 + 12 * (clock[6] == "pm") if clock[6] else hours
         seconds = (seconds + ((days * 24 + hours) * 60 + minutes) * 60) * (-1 if clock[1] else 1)
+        if edition > 2 and clock[1] and days:  # Python counts back whole days, and then forward: -1 day, 23:00:00.
+            seconds = -seconds - 2 * days * 86_400
         return Numeral(seconds, seconds, "", CLOCK)
     match = _DRESSED.fullmatch(text)
     if match is None or (match["currency"] and match["unit"]):
@@ -119,13 +125,20 @@ def _dressed_numeral(text: str) -> Numeral | None:
     return Numeral(with_point, with_comma, numeral.sign, unit, bool(bound or match["plus"]))
 
 
-def in_other_scale(text: str, percent: bool, fractions: bool) -> str:
-    """A truth value as 1 or 0, and a percentage in its column's scale. A workbook's 12% comes as 12.0000e-2."""
+def column_numeral(text: str, edition: int, percent: bool, fractions: bool, unit: str) -> Numeral | None:
+    """`parse_numeral` in a column with these settings. A workbook's 12% comes as 12.0000e-2."""
+    if edition == 1:
+        return parse_numeral(text)
     if (word := fold(text)) in ("true", "false"):
-        return "1" if word == "true" else "0"
-    if percent and text.endswith("e-2"):
-        return text.removesuffix("e-2") + "%"
-    return text.rstrip("% ") + "e-2" if fractions and text.rstrip().endswith("%") else text
+        text = "1" if word == "true" else "0"
+    elif percent and text.endswith("e-2"):
+        text = text.removesuffix("e-2") + "%"
+    elif fractions and text.rstrip().endswith("%"):
+        text = text.rstrip("% ") + "e-2"
+    numeral = parse_numeral(text, edition)
+    if numeral is None and unit and edition > 2:  # The unit may be one that only this column shows, such as x10^9/L.
+        return parse_numeral(re.sub(rf"^([-(]?){re.escape(unit)}|{re.escape(unit)}(?=\)?$)", r"\1", word), edition)
+    return numeral
 
 
 def _bare_numeral(text: str) -> Numeral | None:
