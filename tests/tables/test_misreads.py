@@ -275,6 +275,26 @@ def test_a_codebook_is_not_taken_for_the_data(tmp_path, cli):
     assert "has no sheet 'Z'; its sheets are" in cli("stream", path, "--target", "y", "--sheet", "Z").err
 
 
+def test_a_codebook_with_a_column_named_like_the_target(tmp_path):
+    with pd.ExcelWriter(path := tmp_path / "t.xlsx") as book:
+        pd.DataFrame({"variable": ["x", "label"], "label": ["size", "answer"]}).to_excel(book, sheet_name="Codes")
+        pd.DataFrame({"x": [1, 2], "label": ["a", "b"]}).to_excel(book, sheet_name="Data")
+    assert open_table(path, named=["label"]).names == ["x", "label"]
+
+
+def test_a_scale_with_labels_at_its_ends_alone_has_no_order(tmp_path):
+    labels = {"pain": {0: "none", 10: "worst"}, "school": {1: "some", 2: "more"}}
+    frame, path = pd.DataFrame({"pain": [0, 4], "school": [2, 1]}), tmp_path / "t.sav"
+    pyreadstat.write_sav(frame, path, variable_value_labels=labels, variable_measure=dict.fromkeys(labels, "ordinal"))
+    assert open_table(path).orders == {"school": ("some", "more")}
+
+
+def test_stata_s_short_floats_are_their_decimals(tmp_path):
+    pd.DataFrame({"c": np.float32([0.7, np.nan])}).to_stata(path := tmp_path / "t.dta", write_index=False)
+    assert whole(open_table(path))["c"].to_list() == [0.7, None]
+    assert values(open_table(path), Column("c", "number", edition=2))[0] == float(np.float32(0.7))
+
+
 def test_parquet_as_other_programs_write_it(tmp_path):
     path, far = tmp_path / "t.parquet", [dt.datetime(9999, 12, 31), dt.datetime(1, 1, 1)]
     pq.write_table(pa.table({"t": far}), path, use_deprecated_int96_timestamps=True, store_schema=False)

@@ -1,5 +1,6 @@
 """The cells of a file that need not have a header, such as an edge list or a 0/1 matrix."""
 
+import csv
 import io
 import os
 import re
@@ -15,7 +16,6 @@ _SAMPLED_LINES = 2000
 # A spreadsheet's #N/A or #REF! is a broken cell, and must not hide its row.
 _COMMENT = re.compile(r"\s*(%|#(?!N/A|[A-Z/0]+[!?]))")
 _TRAILING_COMMENT = re.compile(r'\s+[#%](\s[^"]*)?$')
-_SPACED_CELL = re.compile(r'"([^"]*)"|(\S+)')
 # What `open_table` makes of a repeated or empty cell of the row that it takes for a header.
 _RENAMED = re.compile(r" \([0-9]+\)$|^column [0-9]+$")
 
@@ -98,7 +98,7 @@ def _text_grid(text: str, source: str) -> Grid:
         grid.notes.append(f"{source}: took line {doubtful[0]} for a comment; quote any name that begins with # or %")
     for number, line in numbered:
         if separator is None or (separator == "\t" and separator not in line):
-            cells = [quoted or bare for quoted, bare in _SPACED_CELL.findall(line)] if '"' in line else line.split()
+            cells = next(csv.reader([" ".join(line.split())], delimiter=" ")) if '"' in line else line.split()
         else:
             try:
                 cells = [cell.strip() for cell in split_row(line, iter(()), separator)[0]]

@@ -4,9 +4,11 @@ import os
 from dataclasses import replace
 from pathlib import Path
 
+import polars as pl
+
 from paclearn._base.errors import InputError
 from paclearn._base.files import PathLike
-from paclearn.tables.cells.series import as_text
+from paclearn.tables.cells.series import as_text, typed_numbers
 from paclearn.tables.names import check_width
 from paclearn.tables.spelling import unmistakable_text
 from paclearn.tables.table import Sheet, memory_sheet
@@ -34,6 +36,11 @@ def open_statistical(path: PathLike, kind: str, codec: str, source: str) -> Shee
     for name, named in labels.items():
         texts = {unmistakable_text(value): label for value, label in named.items()}
         frame = frame.with_columns(as_text(frame[name]).replace(texts))
-    ordinal = [name for name in labels if about.variable_measure.get(name) == "ordinal"]
+    # Labels at only the ends of a scale list no order. The cells cannot be asked, since some will be held out.
+    stepwise = [name for name, named in labels.items() if len(named) > 3 or {1, 2} <= named.keys()]
+    ordinal = [name for name in stepwise if about.variable_measure.get(name) == "ordinal"]
     orders = {name: tuple(dict.fromkeys(label for _, label in sorted(labels[name].items()))) for name in ordinal}
-    return replace(memory_sheet(frame, source), orders=orders)
+    # Stata's usual numbers have 32 bits, and come widened, so that 0.7 would fail the test `>= 0.7`.
+    narrow = (s for s in frame if s.dtype == pl.Float64 and about.readstat_variable_types[s.name] == "float")
+    short = frame.with_columns(pl.Series(s.name, typed_numbers(s.cast(pl.Float32)), nan_to_null=True) for s in narrow)
+    return replace(memory_sheet(short, source).revising(memory_sheet(frame, source), since=3), orders=orders)

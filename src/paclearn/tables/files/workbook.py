@@ -161,10 +161,18 @@ def _choose_sheet(
     if not found:
         raise InputError(f"{source} is empty; it needs a header and rows")
     best = [choice for score, choice in found if score == max(score for score, _ in found)]
+    best = [one for one in best if not any(_describes(one[1], other[2]) for other in best if other is not one)] or best
     # The first of them, unless it is a small summary of another.
     return next(
         c for c in best if not any(c[1].height < 20 < o[1].height and c[2].filled * 2 <= o[2].filled for o in best)
     )
+
+
+def _describes(texts: pl.DataFrame, header: Candidate) -> bool:
+    """Whether a column lists most names of this header, as a codebook does. One of its own may be called `label`."""
+    names = set(map(fold, header.names))
+    columns = texts[:SEARCHED_ROWS, :3].get_columns()
+    return any(2 * len(names.intersection(map(fold, column.drop_nulls()))) > len(names) for column in columns)
 
 
 def _cells(texts: pl.Series, numbers: pl.Series, truths: pl.Series) -> pl.Series:
