@@ -18,6 +18,7 @@ def kernel(function: F) -> F:
     """Compile on first call, release the GIL, and cache on disk wherever a folder can be written.
 
     Keep a kernel and the kernels it calls in one file: the cache does not notice edits to other files.
+    A kernel that allocates an array takes longer to compile and to load, so those of `fit` are given theirs.
     """
     try:
         compiled = numba.njit(nogil=True, cache=True, error_model="numpy")(function)
@@ -27,12 +28,25 @@ def kernel(function: F) -> F:
     cache: Any = getattr(compiled, "_cache", None)
     if hasattr(cache, "save_overload"):
         cache.save_overload = partial(_if_there_is_room, cache.save_overload)
+    with suppress(ImportError, AttributeError):  # These are private too. Without them, loading is only slower.
+        from numba.core.runtime import rtsys
+
+        cache.load_overload = partial(_without_the_compiler, rtsys.initialize, cache._load_overload)
     return cast(F, compiled)
 
 
 def _if_there_is_room(save: Callable[..., None], *arguments: Any) -> None:
     with suppress(OSError):
         save(*arguments)
+
+
+def _without_the_compiler(
+    start_runtime: Callable[..., None], load: Callable[..., Any], signature: Any, context: Any
+) -> Any:
+    """Numba would first import all that it can compile, and SciPy. Code in the cache needs only the runtime."""
+    start_runtime(context)
+    with suppress(OSError):
+        return load(signature, context)
 
 
 @intrinsic

@@ -15,18 +15,22 @@ _MOST_DRIFT = 1000.0
 _LEAST_CELLS_PER_THREAD = 200_000
 
 
-@kernel
 def histograms(codes: NDArray[np.uint8], values: NDArray[np.float64]) -> NDArray[np.float64]:
     """For codes of shape (columns, rows) and values of shape (rows, k), the sums in each (column, bin, k)."""
+    sums = np.zeros((len(codes), BIN_LIMIT, values.shape[1]))
+    _add_values(codes, values, sums)
+    return sums
+
+
+@kernel
+def _add_values(codes: NDArray[np.uint8], values: NDArray[np.float64], sums: NDArray[np.float64]) -> None:
     columns, rows = codes.shape
     width = values.shape[1]
-    sums = np.zeros((columns, BIN_LIMIT, width))
     for column in range(columns):
         for row in range(rows):
             code = codes[column, row]
             for k in range(width):
                 sums[column, code, k] += values[row, k]
-    return sums
 
 
 class ClassHistograms:

@@ -15,7 +15,6 @@ from paclearn.concepts import OnlineLearner, Oracle, SearchExhausted, count_erro
 from paclearn.concepts.learned import Learned
 from paclearn.concepts.protocols import Labels, Points
 from paclearn.concepts.samples import as_labels
-from paclearn.online.fitting_in import Recoded
 from paclearn.pac.learned import INDEPENDENT, AssumptionFailed, draw_sample, sampling_condition
 
 _DETERMINISTIC = "the online learner's predictions depend on its state alone"
@@ -40,6 +39,8 @@ class _Run:
     """A fresh learner that is shown only its mistakes, so that M of them give M + 1 hypotheses."""
 
     def __init__(self, make_learner: Callable[[], OnlineLearner], mistake_bound: int | None) -> None:
+        from paclearn.online.fitting_in import Recoded  # Every fit imports this package, and none needs that one.
+
         self.learner, self.mistake_bound = make_learner(), mistake_bound
         self._recoded = Recoded(self.learner)
         self.mistakes = self.streak = self.longest = 0
