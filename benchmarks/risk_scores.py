@@ -7,6 +7,7 @@ import argparse
 import os
 import time
 from functools import partial
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -101,6 +102,30 @@ def measure(learner, name, seed):
     return roc_auc_score(truth, risks()), columns, conditions, seconds
 
 
+def learned_card(x, y):
+    from paclearn import ScorecardClassifier
+
+    return ScorecardClassifier(certificate=None).fit(x, y)._fitted.model.card()
+
+
+def defensibility(seeds):
+    """How often points turn twice on the real tables, and how often noise earns a block on made-up ones."""
+    cards = [learned_card(*split(name, seed)[:2]) for name in TARGETS for seed in seeds]
+    shapes = [[band["points"] for band in block["bands"] if "low" in band] for card in cards for block in card]
+    turns = [sum(a != b for a, b in pairwise(np.sign(np.diff(points)))) for points in shapes if points]
+    strays, empty = [], []
+    for rng in map(np.random.default_rng, range(100)):
+        x = pd.DataFrame(rng.normal(size=(2000, 22)).round(2)).add_prefix("x")
+        card = learned_card(x, x["x0"] - x["x1"] + rng.logistic(size=len(x)) > 0)
+        strays.append(len({block["column"] for block in card} - {"x0", "x1"}))
+        empty.append(not learned_card(x, rng.integers(2, size=len(x))))
+    return [
+        ["numeric blocks that turn at most once", f"{sum(count <= 1 for count in turns)} of {len(turns)}"],
+        ["noise columns on a card, with 2 real and 20 noise columns", f"{np.mean(strays):.2f}"],
+        ["empty cards where the labels are noise", f"{sum(empty)} of {len(empty)}"],
+    ]
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--learners", nargs="+", choices=LEARNERS, default=list(LEARNERS))
@@ -116,6 +141,7 @@ def main():
         by_table = (f"{value:.3f}" for value in runs[:, :, 0].mean(axis=1))
         rows.append([title, f"{auc:.4f}", f"{columns:.1f}", f"{conditions:.1f}", f"{seconds:.2f}", *by_table])
     print(markdown(["learner", "test AUC", "columns", "conditions", "CPU seconds", *TARGETS], rows))
+    print(markdown(["check", "result"], defensibility(arguments.seeds)))
 
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@ from sklearn.linear_model import LogisticRegression
 from paclearn import ScorecardClassifier
 from paclearn.boosting.corrective import CorrectiveBooster
 from paclearn.boosting.corrective_loss import LogisticLoss, class_shares
-from paclearn.boosting.corrective_stumps import ColumnStumps
+from paclearn.boosting.corrective_stumps import ColumnStumps, Prices
 from paclearn.learn.thresholds import round_cuts
 
 
@@ -52,3 +52,10 @@ def test_cuts_are_round_central_and_separate_the_values():
     cuts = round_cuts(values, 20)
     assert 15 <= len(cuts) <= 20
     assert np.bincount(np.searchsorted(cuts, values, side="right")).min() > 0
+
+
+def test_a_column_prices_its_stumps_by_the_prices_in_force():
+    regular = np.arange(256) % 255 > 0
+    column = ColumnStumps(10 * regular, regular, ~regular, ordered=True, trend=1)
+    no_stumps = np.empty((0, 256)), np.empty(0)
+    assert [column.options(*no_stumps, Prices(contrary=price))[0, 100] for price in (0, 2)] == [0, 2]

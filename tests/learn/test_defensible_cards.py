@@ -9,8 +9,11 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from paclearn._base.errors import InputError
+from paclearn.learn.card.path import CardLimits, card_path
 from paclearn.learn.column_roles import plain_codes
 from paclearn.learn.learner import Learner
+from paclearn.learn.levels import plain_levels
+from paclearn.learn.selection import defensible_cards
 from paclearn.learn.training_rows import TrainingRows
 from paclearn.learn.warnings import learning_notes, learning_warnings
 from paclearn.models.model import Model
@@ -92,6 +95,29 @@ def test_a_shape_turns_twice_only_on_clear_evidence():
     assert turns(blocks(learned({"x": x}, drawn(2 * np.cos(np.pi * x))))["x"]) == 2
 
 
+def test_a_second_turn_that_cross_validation_leaves_in_doubt_is_given_up():
+    x, turned, kept = np.random.default_rng(0).uniform(0, 3, 1000).round(2), 0, 0
+    for seed in range(12):
+        sample = learner_of({"x": x}, drawn(0.7 * np.cos(np.pi * x), seed)).sample
+        turned += card_path(sample, CardLimits())[-1].most_turns > 1
+        kept += defensible_cards(sample, CardLimits())[-1].most_turns > 1
+    assert 2 * kept < turned
+
+
+def test_a_smooth_rise_is_not_cut_into_slivers():
+    x = normal(5000, 1)
+    ranges = [band for band in blocks(learned(x, drawn(x["x0"] - 2)))["x0"] if "low" in band]
+    assert 4 <= len(ranges) <= 7
+    assert min(band["rows"] for band in ranges[1:-1]) >= 0.04 * 5000
+
+
+@pytest.mark.parametrize("kind", ["scorecard", "rules"])
+def test_the_order_of_the_columns_does_not_change_the_model(kind):
+    x = normal(150, 8)
+    labels = drawn(sum(x.values()))
+    assert str(learned(x, labels, model=kind)) == str(learned(dict(reversed(x.items())), labels, model=kind))
+
+
 def test_missing_has_its_own_line_where_it_matters_and_else_scores_as_the_average_row():
     x, gap = normal(2000, 2), np.arange(2000) % 5 == 0
     job = np.random.default_rng(2).choice(["a", "b", "c"], 2000)
@@ -144,6 +170,60 @@ def test_an_order_places_a_level_that_no_row_has(options):
     assert Model.from_json(model.to_json()) == model
     with pytest.raises(InputError, match="'D', which its order"):
         learned({"grade": grade}, labels, orders={"grade": order[:-1]})
+
+
+@pytest.mark.parametrize(
+    ("order", "apart"),
+    [
+        ("Low|Medium|High|Very_High", ""),
+        ("none|mild|SEVERE", "unknown"),
+        ("Strongly disagree|Neutral|Agree", ""),
+        ("Stage I|Stage II|Stage IV", ""),
+        ("<=20|20-50|>50", ""),
+        ("<100|100<=X<500|500<=X<1000|>=1000", "no savings"),
+        ("< 1 year|1 year|2 years|10+ years", "n/a"),
+        ("under $5,000|$5,000 to $19,999|$20,000 or more", ""),
+        ("2|3|5_or_more", ""),
+    ],
+)
+def test_names_that_put_categories_in_order(order, apart):
+    order, apart = order.split("|"), [apart] * bool(apart)
+    assert plain_levels("x", sorted(order + apart)) == (order, apart)
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        "low|high",
+        "low|high|mixed",
+        "low|medium|high|red|blue",
+        "low|medium|moderate|high",
+        "zone 1|zone 2|zone 3",
+        "A1|A2|B1",
+        "1-10|5-20|30-40",
+        "<1 month|2-3 weeks|4-5 years",
+        "2019-20|2020-21|2021-22",
+    ],
+)
+def test_names_that_do_not(names):
+    assert plain_levels("x", names.split("|")) is None
+
+
+def test_letters_are_in_order_in_a_column_of_grades():
+    assert plain_levels("sub_grade", ["B1", "A2", "A1", "C"]).order == ["A1", "A2", "B1", "C"]
+
+
+def test_plain_levels_are_banded_in_order_unless_the_user_says_otherwise():
+    risks = {"low": -1.5, "medium": 0.9, "high": 0.5, "very high": 1.5, "unknown": -3}
+    level = np.resize(list(risks), 2000)
+    labels = drawn(np.array([risks[text] for text in level]))
+    learner = learner_of({"pain": level}, labels, positive="1", increasing=["pain"])
+    model = learner.model()
+    bands = blocks(model)["pain"]
+    assert [band["text"] for band in bands] == ["low", "medium, high", "very high", "unknown", "any other or missing"]
+    assert bands[3]["points"] == 0 < bands[0]["points"] < bands[4]["points"] < bands[1]["points"] < bands[2]["points"]
+    assert "the order that their names suggest" in learning_notes(learner, model)[0]
+    assert not learner_of({"pain": level}, labels, kinds={"pain": "category"}).found_levels
 
 
 def test_a_card_ranks_a_rare_event_and_its_points_speak_for_it():

@@ -118,7 +118,7 @@ class CorrectiveBooster:
             if not own.ordered:
                 cost += self.prices.member * (np.count_nonzero(stumps == 1) - len(stumps))
             else:
-                cost += self.prices.of_shape([rise for _, rise in own.rises(stumps, steps)], own.trend)
+                cost += own.shape_price(own.rises(stumps, steps), self.prices)
         return replace(vote, size=size, cost=cost), features
 
     def _without(self, fit: _Fit, index: int) -> _Fit:

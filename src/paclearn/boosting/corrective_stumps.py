@@ -7,6 +7,7 @@ missing cells, a stump takes its own mean, so that those rows score as the avera
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +17,8 @@ from paclearn.boosting.corrective_loss import Floats
 from paclearn.boosting.histograms import BIN_LIMIT
 
 Flags = NDArray[np.bool_]
+
+_FEW_RANGES, _THIN_SHARE = 4, 0.05  # Reviewers of scorecards commonly ask for 5% of the rows in a band.
 
 
 @dataclass(frozen=True)
@@ -27,18 +30,23 @@ class Prices:
         member: For each unordered bin that it names after the first.
         turns: For a column whose scores turn not at all, once, twice, and three times or more.
         contrary: For a column whose scores only run against its own trend.
+        crowded: For each range past the first few of a column, times how far past it is.
+        thin: For each range that lies between two others and holds few of the rows.
     """
 
     column: float = 0.0
     member: float = 0.0
     turns: tuple[float, ...] = (0.0,)
     contrary: float = 0.0
+    crowded: float = 0.0
+    thin: float = 0.0
 
     def of_shape(self, rises: list[bool], trend: int) -> float:
+        price = self.crowded * sum(range(len(rises) + 2 - _FEW_RANGES))
         if trend and rises and (trend > 0) not in rises:
-            return self.contrary
+            return price + self.contrary
         turns = sum(first != second for first, second in pairwise(rises))
-        return self.turns[min(turns, len(self.turns) - 1)] * max(1, turns - len(self.turns) + 2)
+        return price + self.turns[min(turns, len(self.turns) - 1)] * max(1, turns - len(self.turns) + 2)
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +74,7 @@ class ColumnStumps:
     direction: int = 0
     apart: tuple[int, ...] = ()
     trend: int = 0
-    _options: dict[bytes, Floats] = field(default_factory=dict)
+    _options: dict[tuple[bytes, Prices], Floats] = field(default_factory=dict)
 
     @cached_property
     def shares(self) -> Floats:
@@ -104,10 +112,23 @@ class ColumnStumps:
         cuts = zip(map(self.cut_of, stumps), (weights > 0).tolist(), strict=True)
         return sorted((cut, rises) for cut, rises in cuts if cut)
 
+    @cached_property
+    def _below(self) -> NDArray[np.int64]:
+        return np.append(0, np.cumsum(self.counts * self.regular))
+
+    def _is_thin(self, low: Any, high: Any) -> Any:
+        """Whether the range between two cuts, or each of many, is an inner one with few rows."""
+        return (low > 0) & (high < BIN_LIMIT) & (self._below[high] - self._below[low] < _THIN_SHARE * self._below[-1])
+
+    def shape_price(self, steps: list[tuple[int, bool]], prices: Prices) -> float:
+        """What these cuts cost together, as `rises` lists them."""
+        thin = sum(self._is_thin(low, high) for (low, _), (high, _) in pairwise(steps))
+        return prices.of_shape([rise for _, rise in steps], self.trend) + prices.thin * thin
+
     def options(self, stumps: Floats, weights: Floats, prices: Prices) -> Floats:
         """For each bin: the prices of a fall and of a rise there, its band if it may be named, the rows which that
         band can spare, and its share of the regular rows (-1 if it is not regular)."""
-        key = stumps.tobytes() + (weights > 0).tobytes()
+        key = stumps.tobytes() + (weights > 0).tobytes(), prices
         if key not in self._options:
             self._options[key] = self._listed_options(stumps, weights, prices)
         return self._options[key]
@@ -123,15 +144,16 @@ class ColumnStumps:
         taken = np.flatnonzero(self.shares)
         cuts = (taken[:-1] + 1 + taken[1:]) // 2  # Across a run of empty bins, the middle one.
         cuts = np.where(self.regular[cuts], cuts, taken[1:])
-        below = np.append(0, np.cumsum(self.counts * self.regular))
-        steps = self.rises(stumps, weights)
+        below, steps = self._below, self.rises(stumps, weights)
         ends, rises = [0, *(cut for cut, _ in steps), BIN_LIMIT], [rise for _, rise in steps]
         for place in range(len(steps) + 1):
-            low, high = below[ends[place]] + self.least_rows, below[ends[place + 1]] - self.least_rows
-            inside = cuts[(below[cuts] >= low) & (below[cuts] <= high)]
+            low, high = ends[place : place + 2]
+            inside = cuts[np.minimum(below[cuts] - below[low], below[high] - below[cuts]) >= self.least_rows]
+            thinner = 1 * self._is_thin(low, inside) + self._is_thin(inside, high) - self._is_thin(low, high)
             for rise in (False, True) if not self.direction else (self.direction > 0,):
                 shape = [*rises[:place], rise, *rises[place:]]
-                options[int(rise), inside] = prices.of_shape(shape, self.trend) - prices.of_shape(rises, self.trend)
+                dearer = prices.of_shape(shape, self.trend) - prices.of_shape(rises, self.trend)
+                options[int(rise), inside] = dearer + prices.thin * thinner
         return options
 
 

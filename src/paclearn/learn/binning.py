@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from paclearn._base.errors import InputError
 from paclearn._base.jit import kernel
+from paclearn.learn.levels import Levels
 from paclearn.learn.thresholds import date_roundness, number_roundness, round_cuts
 from paclearn.models.conditions import Cells, Condition
 from paclearn.tables import Categories, Column, Numbers
@@ -24,12 +25,13 @@ class BinnedColumn:
     """The bins of one column. Bin 0 holds the missing cells.
 
     For numbers and dates, bin 1 lies below `cuts[0]` and bin b starts at `cuts[b - 2]`. For categories, bin b is
-    `keys[b - 1]`, the commonest first or in the user's order, and bin 255 holds all that are too rare to be listed
+    `keys[b - 1]`, the commonest first or in their own order, and bin 255 holds all that are too rare to be listed
     or were never seen.
 
     Attributes:
-        ordered: Whether its bins are in order: those of numbers, dates, and categories that were given an order.
+        ordered: Whether its bins are in order: those of numbers, dates, and categories that have an order.
         special: Numbers that are codes and no quantities. One that the rows show has a bin to itself.
+        apart: How many of the last categories stand outside the order.
         least: If the rows hold whole numbers only, the smallest that is no code.
     """
 
@@ -39,17 +41,18 @@ class BinnedColumn:
     spellings: tuple[str, ...] = ()
     ordered: bool = True
     special: Mapping[float, int | None] = field(default_factory=dict)
+    apart: int = 0
     least: int | None = None
 
     @classmethod
     def learn(
-        cls, column: Column, values: Numbers | Categories, codes: Sequence[float] = (), order: Sequence[str] = ()
+        cls, column: Column, values: Numbers | Categories, codes: Sequence[float] = (), levels: Levels | None = None
     ) -> "BinnedColumn":
         if isinstance(values, Numbers):
             return cls._of_numbers(column, values.values, codes)
         counts = np.bincount(values.codes[values.codes >= 0], minlength=len(values.keys))
-        if order:
-            return cls._of_levels(column, order, [values.spellings[code] for code in np.flatnonzero(counts)])
+        if levels:
+            return cls._of_levels(column, levels, [values.spellings[code] for code in np.flatnonzero(counts)])
         listed = np.argsort(-counts, kind="stable")[: min(MOST_LISTED, np.count_nonzero(counts))]
         keys, spellings = (tuple(texts[code] for code in listed) for texts in (values.keys, values.spellings))
         return cls(column, np.empty(0), keys, spellings, ordered=False)
@@ -71,14 +74,21 @@ class BinnedColumn:
         return cls(column, cuts, special=special, least=int(plain.min()) if whole else None)
 
     @classmethod
-    def _of_levels(cls, column: Column, order: Sequence[str], seen: Sequence[str]) -> "BinnedColumn":
-        levels = {column.key(level): level for level in order if not column.is_missing(level)}
+    def _of_levels(cls, column: Column, given: Levels, seen: Sequence[str]) -> "BinnedColumn":
+        levels = {column.key(level): level for level in (*given.order, *given.apart) if not column.is_missing(level)}
         if len(levels) > MOST_LISTED:
             raise InputError(f"an order can have at most {MOST_LISTED} values, and that of {column.name!r} has more")
         if left_out := [text for text in seen if column.key(text) not in levels]:
             raise InputError(f"{column.name!r} holds {left_out[0]!r}, which its order in `orders` leaves out; add it")
         spellings = levels | {column.key(text): text for text in seen}
-        return cls(column, np.arange(2.0, len(levels) + 1), tuple(levels), tuple(spellings.values()))
+        cuts = np.arange(2.0, len(levels) + 1)
+        return cls(column, cuts, tuple(levels), tuple(spellings.values()), apart=len(given.apart))
+
+    @property
+    def bins_apart(self) -> tuple[int, ...]:
+        """The bins of an ordered column that hold a code, or a category outside the order."""
+        codes = (code for code in self.special.values() if code is not None)
+        return (*codes, *range(self.last_bin + 1 - self.apart, self.last_bin + 1))
 
     @property
     def last_bin(self) -> int:
@@ -91,7 +101,9 @@ class BinnedColumn:
             starts[1 : len(self.cuts) + 1] = self.cuts
             numbers = np.ascontiguousarray(values.values, np.float64).view()
             numbers.flags.writeable = False  # One compiled version serves both.
-            return _bins_of(numbers, starts)
+            codes = np.empty(len(numbers), np.uint8)
+            _find_bins(numbers, starts, codes)
+            return codes
         bins = {key: index + 1 for index, key in enumerate(self.keys)}
         return np.array([*(bins.get(key, UNLISTED_BIN) for key in values.keys), MISSING_BIN], np.uint8)[values.codes]
 
@@ -124,15 +136,13 @@ class BinnedColumn:
 
 
 @kernel
-def _bins_of(numbers: NDArray[np.float64], starts: NDArray[np.float64]) -> NDArray[np.uint8]:
+def _find_bins(numbers: NDArray[np.float64], starts: NDArray[np.float64], codes: NDArray[np.uint8]) -> None:
     """A binary search without branches, which is six times as fast as `searchsorted`. NaN gets bin 0."""
-    codes = np.empty(len(numbers), np.uint8)
     for row in range(len(numbers)):
         number, passed = numbers[row], np.uint64(0)
         for step in (128, 64, 32, 16, 8, 4, 2, 1):
             passed += np.uint64(step) * np.uint64(starts[passed + np.uint64(step)] <= number)
         codes[row] = (passed + np.uint64(1)) * np.uint64(number == number)
-    return codes
 
 
 @dataclass(frozen=True)
@@ -147,9 +157,9 @@ class Binning:
         columns: Sequence[Column],
         cells: Cells,
         codes: Mapping[str, Sequence[float]] | None = None,
-        orders: Mapping[str, Sequence[str]] | None = None,
+        levels: Mapping[str, Levels] | None = None,
     ) -> "Binning":
-        known = [((codes or {}).get(column.name, ()), (orders or {}).get(column.name, ())) for column in columns]
+        known = [((codes or {}).get(column.name, ()), (levels or {}).get(column.name)) for column in columns]
         return cls(tuple(BinnedColumn.learn(c, cells[c.name], *own) for c, own in zip(columns, known, strict=True)))
 
     @property

@@ -8,21 +8,23 @@ import numpy as np
 
 from paclearn._base.errors import InputError
 from paclearn.learn.binning import Binning
-from paclearn.learn.card.path import CardDraft, CardLimits, card_path
+from paclearn.learn.card.path import CardDraft, CardLimits
 from paclearn.learn.card.rounding import scorecard_of, with_rounder_cuts
 from paclearn.learn.column_roles import plain_codes, unfit_reason
+from paclearn.learn.levels import Levels, plain_levels
 from paclearn.learn.rules.draft import RuleDraft
 from paclearn.learn.sample import Draft, Sample
-from paclearn.learn.selection import Choice, Family, choose
+from paclearn.learn.selection import Choice, Family, choose, defensible_cards
 from paclearn.learn.training_rows import TrainingRows
 from paclearn.models.model import Model
 from paclearn.models.rule_list import RuleList
 from paclearn.models.scorecard import Scorecard
 from paclearn.spec import Spec
-from paclearn.tables import Column, Numbers
+from paclearn.tables import Categories, Column, Numbers
 
 # The rows on which rules and bands are chosen: more gain next to nothing, unless they are needed for a rare class.
 _AMPLE_ROWS, _AMPLE_MINORITY, _MOST_ROWS = 30_000, 1_000, 200_000
+_ROWS_TO_SORT = 1_000
 _SIZES_TO_DESCRIBE = (1, 2, 3, 5, 8, 12, 18, 25, 50, 100, 200)
 
 
@@ -36,6 +38,7 @@ class Learner:
         sample: Those, binned, without the columns that are ids or free text.
         unfit: Why each such column is not used.
         found_codes: The numbers that plainly are codes, in columns for which the user named none.
+        found_levels: The categories that plainly are in order, in columns given neither an order nor a kind.
     """
 
     def __init__(self, rows: TrainingRows, spec: Spec, target: Column) -> None:
@@ -52,6 +55,12 @@ class Learner:
         self.rarer = int(counts[1] <= counts[0]) if len(keys) == 2 else None
         needed = _AMPLE_MINORITY * len(self.labels) // max(1, counts.sum() - counts.max())
         self.searched = some = rows.first(int(np.clip(needed, _AMPLE_ROWS, _MOST_ROWS)))
+        self.found_levels = {
+            name: levels
+            for name, cells in some.cells.items()
+            if isinstance(cells, Categories) and name not in {*spec.orders, *spec.kinds}
+            if (levels := plain_levels(name, [cells.spellings[code] for code in np.unique(cells.codes) if code >= 0]))
+        }
         self._check_options()
 
         asked = {*spec.keep, *spec.increasing, *spec.decreasing, *spec.orders}
@@ -64,12 +73,16 @@ class Learner:
             if column.kind == "number" and column.name not in spec.codes and spec.model != "rules"
             if isinstance(cells := some.cells[column.name], Numbers) and (found := plain_codes(cells.values))
         }
-        binning = Binning.learn(columns, some.cells, {**self.found_codes, **spec.codes}, spec.orders)
+        given = {name: Levels(order) for name, order in spec.orders.items()}
+        binning = Binning.learn(columns, some.cells, {**self.found_codes, **spec.codes}, self.found_levels | given)
         count, costs = len(some.positions), np.where(np.arange(len(keys)) == self.positive, spec.cost or 1.0, 1.0)
         codes = binning.codes(some.cells, count)
-        self.sample = Sample(binning, codes, self.labels[:count], costs, some.units, some.weights)
+        sample = Sample(binning, codes, self.labels[:count], costs, some.units, some.weights)
+        # Ties and random draws follow the columns' places, which must not depend on how the table was laid out.
+        self.sample = sample.only(sorted(range(len(codes)), key=lambda place: codes[place, :_ROWS_TO_SORT].tobytes()))
 
-        places, sign = {column.name: place for place, column in enumerate(columns)}, 1 - 2 * (self.event == 0)
+        places = {binned.column.name: place for place, binned in enumerate(self.sample.binning.columns)}
+        sign = 1 - 2 * (self.event == 0)
         directions = {places[name]: sign for name in spec.increasing} | {places[n]: -sign for n in spec.decreasing}
         self._limits = CardLimits(
             spec.max_conditions, spec.max_columns, directions, tuple(places[name] for name in spec.keep)
@@ -86,7 +99,7 @@ class Learner:
             option = "scale" if spec.scale else "increasing" if spec.increasing else "decreasing"
             raise InputError(f"`{option}` is for two classes, and there are {len(self.classes)}")
         for name in (*spec.increasing, *spec.decreasing):
-            if kinds[name] == "category" and name not in spec.orders:
+            if kinds[name] == "category" and name not in {*spec.orders, *self.found_levels}:
                 raise InputError(f"{name!r} holds categories, which neither rise nor fall; give them `orders`")
         for name in (name for name in spec.codes if kinds[name] != "number"):
             raise InputError(f"`codes` are for numbers, and {name!r} is read as a {kinds[name]}; see `kinds`")
@@ -109,8 +122,12 @@ class Learner:
 
     @cached_property
     def draft(self) -> Draft:
-        first = self.families[0]
-        return first.path(self.sample)[0] if first.kind == "scorecard" else self.choice.draft(self.sample)
+        if self.families[0].kind == "scorecard" or self.choice.family.kind == "scorecard":
+            return self.cards(self.sample)[-1]
+        return self.choice.draft(self.sample)
+
+    def cards(self, sample: Sample) -> list[CardDraft]:
+        return defensible_cards(sample, self._limits)
 
     def losses(self) -> tuple[float, float]:
         """The chosen model's mean cost on rows that it did not see and on those that it did, as shares of the most."""
@@ -132,7 +149,7 @@ class Learner:
             drafts = [*Family.of_rules(0, 0).path(self.sample), *self.families[0].path(self.sample)]
             yield from map(self.finished, dict.fromkeys(drafts))
         if self.families[-1].kind == "scorecard":
-            first, *middle = path = card_path(self.sample, self._limits)
+            first, *middle = path = self.cards(self.sample)
             for draft in (first, *(d for d in middle if d.size in _SIZES_TO_DESCRIBE or d is path[-1])):
                 yield self.finished(draft)
 

@@ -28,7 +28,7 @@ def recall_ladder(learner: Learner, goal: float, least_recall: float | None = No
     if choice.family.kind == "rules":
         models: Iterable[Model] = _rule_lists(learner, choice, cost)
     else:
-        models = _cutoffs(learner.finished(choice.draft(learner.with_cost(cost))), learner)
+        models = _cutoffs(learner.finished(learner.cards(learner.with_cost(cost))[-1]), learner)
     rungs = _front(models, learner, goal if least_recall is None else least_recall)
     if len(rungs) > _MOST_RUNGS:  # Keep the steps finest near the goal.
         steps = np.unique(np.rint(np.linspace(0, 1, _MOST_RUNGS) ** 2 * (len(rungs) - 1)))

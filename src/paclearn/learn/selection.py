@@ -5,7 +5,7 @@ second rule list, stands until another is clearly better, or is as good and shor
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 import numpy as np
@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from paclearn._base.progress import track
 from paclearn._base.workers import serial_blas, thread_map
 from paclearn.boosting.corrective_loss import Floats
-from paclearn.learn.card.path import CardLimits, card_path
+from paclearn.learn.card.path import CardDraft, CardLimits, card_path
 from paclearn.learn.rules.blurring import blurred_columns
 from paclearn.learn.rules.path import rule_list_path
 from paclearn.learn.sample import Draft, Sample
@@ -24,6 +24,7 @@ _LEAST_CELLS_FOR_THREADS = 20_000
 # By the number of rows, the standard deviations by which rules must err less than a card, which ranks more finely.
 _CARDS_LEAD = ((200, 600), (2, 0))
 _MOSTLY_RANKS = 0.7  # A card that keeps more of the errors of a constant answer is of use mainly for its ranking.
+_CLEAR_TURN = 2  # The standard deviations by which second turns must lower the Brier score.
 _MANY = 8  # Higher tries rules on more small tables, which takes longer and seldom changes the choice.
 _PRICE_IN_RULES = 0.3  # The errors that a condition must save. Higher gives shorter lists.
 
@@ -74,6 +75,20 @@ def choose(families: Sequence[Family], sample: Sample) -> Choice:
     if not others or _is_spread_thin(card, sample):
         return card
     return _better(_best_list(_validated(others[0], sample, folds)), card, sample)
+
+
+@serial_blas
+def defensible_cards(sample: Sample, limits: CardLimits) -> list[CardDraft]:
+    """The path of cards, in which points turn twice only if that does clearly better on rows that were not seen."""
+    path, plain = card_path(sample, limits), replace(limits, one_turn=True)
+    if path[-1].most_turns < 2:
+        return path
+    if len(np.unique(sample.units)) >= _LEAST_UNITS_TO_VALIDATE:
+        folds = _folds(sample, rivals=False)
+        free, bound = (_validated(Family.of_cards(own), sample, folds)[0].brier for own in (limits, plain))
+        if _excess(free, bound, _CLEAR_TURN) < 0:
+            return path
+    return card_path(sample, plain)
 
 
 def _is_spread_thin(card: Choice, sample: Sample) -> bool:

@@ -37,6 +37,11 @@ def learning_notes(learner: Learner, model: Model) -> list[str]:
                 f"in {name!r}, {' and '.join(f'{code:.0f}' for code in codes)} {what}, being common and far from the "
                 "other values; to choose otherwise, list that column's `codes`"
             )
+    if ordered := [name for name in learner.found_levels if name in used]:
+        notes.append(
+            f"in {_named(ordered)}, the categories are taken to be in the order that their names suggest; to choose "
+            "otherwise, give `orders`, or name the column as a category in `kinds`"
+        )
     return notes
 
 

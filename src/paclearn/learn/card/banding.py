@@ -59,7 +59,10 @@ def _ranges(
     runs = [list(run) for _, run in groupby(regular, each.__getitem__)]
     if binned.keys:
         levels = (Band(each[run[0]], values=tuple(binned.spellings[code - 1] for code in run)) for run in runs)
-        return [*levels, Band(average, other=True)]
+        apart = [(each[code], (binned.spellings[code - 1],)) for code in binned.bins_apart]
+        usual = tuple(text for points, texts in apart if points == average for text in texts)
+        own_lines = (Band(points, values=texts) for points, texts in apart if points != average)
+        return [*levels, *own_lines, Band(average, values=usual, other=True)]
     ends = [-math.inf, *(float(binned.cuts[run[0] - 2]) for run in runs[1:]), math.inf]
     bands = [Band(each[run[0]], (ends[place], ends[place + 1])) for place, run in enumerate(runs)]
     codes: dict[tuple[int, ...], list[float]] = {}

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,10 +21,16 @@ from paclearn.models.conditions import CATEGORIES_PER_CONDITION
 
 # Prices are in nats of log loss over all rows. A higher one gives a shorter card, which ranks a little less well.
 # On soft labels a gain is real, so a condition must only be worth reading: this share of all that the card explains.
-_LEAST_PRICE, _SHARE_EXPLAINED, _MOST_PRICE = 0.02, 0.0025, 1.3
-_COLUMN_PRICE, _MEMBER_PRICE = 0.5, 0.1  # In conditions: a new column, and each further category that a band lists.
+_LEAST_PRICE, _SHARE_EXPLAINED = 0.02, 0.0025
+# Where the classes nearly separate, further lines save errors; where they overlap, those hardly even rank better. So
+# three prices rise with the share of a constant answer's errors that the teacher still makes.
+_OVERLAPS, _MOST_PRICES = (0.4, 0.6), (0.7, 1.3)
+_COLUMN_PRICES, _CROWDING_PRICES = (0.5, 1.5), (0.0, 1.0)  # In conditions: a new column, and a fifth range in one.
+_MEMBER_PRICE = 0.1  # In conditions too: each further category that a band lists.
 _TURN_PRICE, _LATER_TURNS = 0.2, (8.0, 16.0)  # A shape that turns is harder to defend than one that does not.
+_PROHIBITIVE = 1e9  # Finite, since prices are subtracted.
 _CONTRARY_PRICE, _CLEAR_TREND = 2.0, 2.5  # So is one against what the column says alone, at this many standard errors.
+_THIN_PRICE = 3.0  # So is a sliver between two other ranges.
 _MOST_OPTIMISM = 10.0  # What the teacher may gain by luck on its own rows. Higher gives more cards of sharp steps only.
 _SHARP_STEP = 8.0  # What a stump must gain on the real labels to be offered to the teacher.
 _SOFT_RIDGE, _REAL_RIDGE = 0.3, 0.5  # Higher pulls neighbouring bands together, which soft labels hardly need.
@@ -38,19 +45,24 @@ _MOST_LISTED, _MOST_RARE_SHARE = 12, 0.25
 
 @dataclass(frozen=True)
 class CardLimits:
-    """What the user asks of a card. Columns are given by their index.
+    """What is asked of a card. Columns are given by their index.
 
     Attributes:
         conditions: The most conditions.
         columns: The most columns.
         directions: 1 where the score of the second class may only rise with the column, -1 where it may only fall.
         kept: Columns that the card must use.
+        one_turn: Whether no column's points may turn a second time.
     """
 
     conditions: int = 25
     columns: int | None = None
     directions: Mapping[int, int] = field(default_factory=dict)
     kept: tuple[int, ...] = ()
+    one_turn: bool = False
+
+    def later_turns(self, prices: tuple[float, ...]) -> tuple[float, ...]:
+        return (_PROHIBITIVE,) if self.one_turn else prices
 
 
 @dataclass(frozen=True)
@@ -65,6 +77,12 @@ class CardDraft:
     @property
     def size(self) -> int:
         return self.vote.size
+
+    @property
+    def most_turns(self) -> int:
+        """How often the points of a column change direction, at most."""
+        shapes = (self.booster.space[column].rises(*self.vote.within(column)) for column in self.vote.used)
+        return max((sum(a != b for (_, a), (_, b) in pairwise(steps)) for steps in shapes), default=0)
 
     def shares(self, codes: NDArray[np.uint8], sample: Sample | None = None) -> Floats:
         return all_shares(self.vote.weights @ self.vote.features(codes))
@@ -98,17 +116,28 @@ def card_path(sample: Sample, limits: CardLimits) -> list[CardDraft]:
         and plain + vote.size <= loss.value(scores[:, : len(sample)]) + min(freedom / 2, _MOST_OPTIMISM)
     ):
         return sharp  # A few clear steps are all there is, and the teacher would only blur them.
-    shares, weights = all_shares(scores), np.resize(loss.row_weights, codes.shape[1])
+    return _imitations(booster, codes, all_shares(scores), sample, limits)
+
+
+def _imitations(
+    booster: CorrectiveBooster, codes: NDArray[np.uint8], shares: Floats, sample: Sample, limits: CardLimits
+) -> list[CardDraft]:
+    """The path of cards fitted to the teacher's chances on these rows, of which the sample's come first."""
+    loss = booster.loss
+    weights = np.resize(loss.row_weights, codes.shape[1])
     mass = shares * weights * (loss.mass.sum() / weights.sum())
     totals = mass.sum(axis=1)
     explained = max(0, np.sum(mass * np.log(shares + 1e-12)) - totals @ np.log(totals / totals.sum() + 1e-12))
     real_share = explained / (explained + _CLEAR_SIGNAL)
     mass *= 1 - real_share
     mass[:, : len(sample)] += loss.mass * real_share
-    price = min(_LEAST_PRICE + _SHARE_EXPLAINED * explained, _MOST_PRICE)
-    prices = Prices(
-        _COLUMN_PRICE * price, _MEMBER_PRICE * price, (0, _TURN_PRICE + price, *_LATER_TURNS), _CONTRARY_PRICE
-    )
+    errors = loss.row_weights @ (shares[:, : len(sample)].argmax(axis=0) != sample.labels)
+    overlap = errors / max(totals.sum() - totals.max(), 1)
+    rising = _MOST_PRICES, _COLUMN_PRICES, _CROWDING_PRICES
+    most, entry, crowding = (float(np.interp(overlap, _OVERLAPS, ends)) for ends in rising)
+    price = min(_LEAST_PRICE + _SHARE_EXPLAINED * explained, most)
+    turns = (0, _TURN_PRICE + price, *limits.later_turns(_LATER_TURNS))
+    prices = Prices(entry * price, _MEMBER_PRICE * price, turns, _CONTRARY_PRICE, crowding * price, _THIN_PRICE)
     return _earned(
         replace(booster, codes=codes, loss=LogisticLoss(mass), ridge=_SOFT_RIDGE, prices=prices), price, sample
     )
@@ -126,7 +155,9 @@ def _booster(sample: Sample, limits: CardLimits) -> tuple[CorrectiveBooster, flo
     space = {column: _stumps(sample, column, limits) for column in searched}
     strictness = min(1, (len(sample) / _HANDFUL) ** 2)
     luck = strictness * (1 + sample.n_classes) / 3
-    prices = Prices(strictness * math.log(len(sample.codes) + 1), 1.5 * luck, (0, 2 * luck, 10 * luck, 20 * luck))
+    entry = strictness * math.log(len(sample.codes) + 1)
+    turns = (0, 2 * luck, *limits.later_turns((10 * luck, 20 * luck)))
+    prices = Prices(entry, 1.5 * luck, turns, crowded=2 * luck, thin=_THIN_PRICE * luck)
     most = limits.conditions, limits.conditions if limits.columns is None else limits.columns
     loss, ridge = LogisticLoss(sample.mass), _REAL_RIDGE * math.sqrt(strictness)
     return CorrectiveBooster(sample.codes, space, loss, ridge, prices, *most, limits.kept), 4 * luck
@@ -140,7 +171,7 @@ def _stumps(sample: Sample, column: int, limits: CardLimits) -> ColumnStumps:
         least = max(least, min(rows // 10, _LEAST_IN_A_RANGE))
     if column in limits.kept:
         least = max(1, min(least, np.sort(counts)[-2] if not binned.ordered else counts[1:].sum() - counts[1:].max()))
-    codes = tuple(code for code in binned.special.values() if code is not None)
+    codes = binned.bins_apart
     if binned.ordered:
         regular = np.ones(BIN_LIMIT, dtype=bool)
         regular[[MISSING_BIN, *codes]], regular[UNLISTED_BIN] = False, False
