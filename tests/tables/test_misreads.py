@@ -223,6 +223,13 @@ ROWS = [f"C{n},{n + 1},{n % 2}" for n in range(20)]
         ([*ROWS[:7], "id,X,y", *ROWS[7:]], [7]),
         ([*ROWS[:10], "Subtotal,55,5", *ROWS[10:], "Subtotal,155,5"], [10, 21]),
         ([*ROWS[:10], "Subtotal,7,1", *ROWS[10:]], []),
+        ([*ROWS[:10], ",55,5", *ROWS[10:], ",155,5", ",210,10"], [10, 21, 22]),
+        ([*ROWS, "Total,210,10", "Median,10.5,0.5", "Min,1,0", "Std Dev,5.9,0.5"], [20, 21, 22, 23]),
+        ([*ROWS, "20,210,0.5"], [20]),
+        (["Code,Weight,Outcome", "(code),kg,0/1", *ROWS], [0, 1]),
+        (["(code),kg,0/1", *ROWS[:12], "id,x,y", "(code),kg,0/1", *ROWS[12:]], [0, 13, 14]),
+        ([*ROWS, "Max,20,1"], []),
+        ([*ROWS[:7], "id,x,y", *ROWS], [7]),
         (["C,unknown,1", *ROWS], []),
         ([*ROWS[:5], "total,3,1", "partial,3,0", *ROWS[5:], "total,4,1"], []),
         ([*ROWS, "Total knee replacement,9000,1"], []),
@@ -235,6 +242,12 @@ def test_rows_that_are_no_data_are_read_as_empty(tmp_path, rows, emptied):
     assert whole(table)["y"].null_count() == len(emptied)
     assert all(str(row + 1) in " ".join(table.notes).replace(str(path), "") for row in emptied)
     assert table.partitions[0].read(["x"], edition=1)["x"].to_list() == [r.split(",")[1] or None for r in rows]
+
+
+def test_rows_stay_data_for_the_edition_that_took_them_so(tmp_path):
+    (path := tmp_path / "t.csv").write_text("\n".join(["id,x,y", *ROWS, "Min,1,0", "Max,20,1", "Source: a book,,"]))
+    (rows,) = open_table(path).partitions
+    assert [rows.read(["id"], edition)["id"].null_count() for edition in (1, 2, 3)] == [0, 1, 3]
 
 
 def workbook(path, cells, number_format="General"):
