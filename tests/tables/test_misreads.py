@@ -16,8 +16,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import paclearn
+from paclearn.certify.units import Units
 from paclearn.estimators import frames
 from paclearn.models.conditions import Condition
+from paclearn.spec import Spec
 from paclearn.streams.cells import CellReader
 from paclearn.tables import Column, Reader, ReadingNotes, frame_table, infer_columns, open_rows, open_table, same_answer
 from paclearn.tables.cells import column as columns
@@ -246,8 +248,10 @@ def test_rows_that_are_no_data_are_read_as_empty(tmp_path, rows, emptied):
 
 def test_rows_stay_data_for_the_edition_that_took_them_so(tmp_path):
     (path := tmp_path / "t.csv").write_text("\n".join(["id,x,y", *ROWS, "Min,1,0", "Max,20,1", "Source: a book,,"]))
-    (rows,) = open_table(path).partitions
-    assert [rows.read(["id"], edition)["id"].null_count() for edition in (1, 2, 3)] == [0, 1, 3]
+    table = open_table(path)
+    assert [table.take(range(23), ["id"], edition=edition)["id"].null_count() for edition in (1, 2, 3)] == [0, 1, 3]
+    targets = [Column("y", "category", edition=edition) for edition in (1, 2, 3)]
+    assert [Units.of(table, target, Spec(target="y")).count for target in targets] == [22, 22, 20]
 
 
 def workbook(path, cells, number_format="General"):

@@ -174,7 +174,9 @@ class Table:
         """The column that `name` means: an exact match, or else one regardless of case and outer spaces."""
         return self._find(name)
 
-    def take(self, positions: ArrayLike, names: Iterable[str], mapper: Mapper | None = None) -> pl.DataFrame:
+    def take(
+        self, positions: ArrayLike, names: Iterable[str], mapper: Mapper | None = None, edition: int = EDITION
+    ) -> pl.DataFrame:
         """The raw rows at these positions, in their order. Reads a partition at a time, and only those needed."""
         wanted, names = np.asarray(positions, dtype=np.int64), list(names)
         if not len(wanted) or not names:
@@ -184,7 +186,9 @@ class Table:
         order = None if np.all(wanted[1:] >= wanted[:-1]) else np.argsort(wanted, kind="stable")
         rising = wanted if order is None else wanted[order]
         shares = np.split(rising, np.searchsorted(rising, [part.offset for part in self.partitions[1:]]))
-        tasks = [(part, share, names) for part, share in zip(self.partitions, shares, strict=True) if len(share)]
+        tasks = [
+            (part, share, names, edition) for part, share in zip(self.partitions, shares, strict=True) if len(share)
+        ]
         frames = progress.track((mapper or thread_map)(_take_from, tasks), "Reading rows", len(tasks))
         frame = pl.concat(list(frames), rechunk=False)
         if order is None:
@@ -208,9 +212,9 @@ class Table:
         )
 
 
-def _take_from(task: tuple[Partition, NDArray[np.int64], list[str]]) -> pl.DataFrame:
-    partition, positions, names = task
-    frame = partition.read(names)[positions - partition.offset]
+def _take_from(task: tuple[Partition, NDArray[np.int64], list[str], int]) -> pl.DataFrame:
+    partition, positions, names, edition = task
+    frame = partition.read(names, edition)[positions - partition.offset]
     if 4 * frame.height > partition.rows:
         return frame
     # Gathered texts still point into the whole partition's buffers, and would keep them alive. Joining copies them.
