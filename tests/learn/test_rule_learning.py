@@ -11,7 +11,7 @@ from paclearn.learn.rules.annealing import mark
 from paclearn.learn.rules.blurring import blurred
 from paclearn.learn.rules.draft import bin_range, bin_set
 from paclearn.learn.rules.optimiser import Optimiser
-from paclearn.learn.rules.path import RUNGS, rule_list_path
+from paclearn.learn.rules.path import RUNGS, best_rule_list, rule_list_path
 from paclearn.learn.rules.tidying import Tidier
 from paclearn.learn.sample import Sample
 from paclearn.models.rule_list import RuleList
@@ -285,3 +285,10 @@ def test_a_threshold_moves_to_a_round_value_in_the_middle_of_its_gap(kind, expec
     sample, _ = make({"x": x}, x >= 90, number=kind)
     sample = sample.take(np.flatnonzero((x < 73) | (x > 121)))
     assert texts(Tidier(sample).draft([(bin_range(0, 75),)]), sample) == [expected]
+
+
+def test_a_list_that_its_limit_holds_back_is_the_best_of_several_searches():
+    x = np.random.default_rng(0).integers(4, size=(6, 800))
+    sample = make(x, x.sum(axis=0) > 9)[0]
+    each = [errors(rule_list_path(sample, 20, seed=seed)[2], sample) for seed in range(6)]
+    assert errors(best_rule_list(sample, 2, 20), sample) == min(each) < np.median(each)

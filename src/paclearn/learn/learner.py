@@ -13,6 +13,7 @@ from paclearn.learn.card.rounding import scorecard_of, with_rounder_cuts
 from paclearn.learn.column_roles import plain_codes, unfit_reason
 from paclearn.learn.levels import Levels, plain_levels
 from paclearn.learn.rules.draft import RuleDraft
+from paclearn.learn.rules.path import best_rule_list
 from paclearn.learn.sample import Draft, Sample
 from paclearn.learn.selection import Choice, Family, choose, defensible_cards
 from paclearn.learn.training_rows import TrainingRows
@@ -124,7 +125,7 @@ class Learner:
     def draft(self) -> Draft:
         if self.families[0].kind == "scorecard" or self.choice.family.kind == "scorecard":
             return self.cards(self.sample)[-1]
-        return self.choice.draft(self.sample)
+        return best_rule_list(self.sample, self.choice.step, self.spec.max_conditions, self.spec.max_columns)
 
     def cards(self, sample: Sample) -> list[CardDraft]:
         return defensible_cards(sample, self._limits)

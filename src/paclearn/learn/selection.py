@@ -59,9 +59,6 @@ class Choice:
     def loss(self) -> Floats:
         return self.costs + self.brier
 
-    def draft(self, sample: Sample) -> Draft:
-        return self.family.path(sample)[self.step]
-
 
 @serial_blas
 def choose(families: Sequence[Family], sample: Sample) -> Choice:

@@ -11,6 +11,8 @@ from paclearn.learn.rules.draft import BinTest, Rules, size_of
 from paclearn.learn.sample import Sample
 from paclearn.pac.rule_search import Floats, Layout, packed
 
+FULL = 0.8  # From this share of its limit of size, a list counts as near it.
+
 _WIDEST_RULE = 10
 _LONGEST_GROWTH = 7
 _FEWEST_STEPS, _MOST_STEPS = 150, 8000
@@ -97,7 +99,7 @@ class Optimiser:
             wrong, size = (self.score(rules).cost + 1) / (self._total + 2), size_of(rules)
             bit_price = weight / max(math.log2(self._rivals * (1 - wrong) / wrong), 1.0)
             effort = min(_FEWEST_STEPS + self._steps_per_condition * size, _MOST_STEPS)
-            steps = self._draw_steps(effort, _HOT if size < 0.8 * self._limit else _COOL)
+            steps = self._draw_steps(effort, _HOT if size < FULL * self._limit else _COOL)
             count, score = self._anneal(rules, steps, bit_price)
             rules = tuple(
                 tuple(self._test(slot) for slot in rule if slot != EMPTY) for rule in self._lists[2, :count].tolist()

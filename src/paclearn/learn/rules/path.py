@@ -2,13 +2,16 @@
 
 import math
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
+from paclearn._base.workers import thread_map
+from paclearn.learn.rules.annealing import COLUMNS_AT_ONCE
 from paclearn.learn.rules.blurring import blurred, blurred_columns
 from paclearn.learn.rules.draft import Rules, size_of
-from paclearn.learn.rules.optimiser import Optimiser
+from paclearn.learn.rules.optimiser import FULL, Optimiser
 from paclearn.learn.rules.starts import Starts
 from paclearn.learn.rules.tidying import Tidier
 from paclearn.learn.sample import Draft, Sample
@@ -21,9 +24,26 @@ _AGAINST_NOISE, _STRICT, _FIRM, _MILD, _LAX = 1.4, 1.1, 0.9, 0.55, 0.25
 _SIZE_WORTH_RESTARTS = 10
 _ROWS_PER_BIT_OF_A_LAW = 10
 _HANDFUL = 50
+_SEARCHES, _MOST_ROWS_TO_SEARCH_AGAIN = 6, 2500  # On more rows, the searches end about equally well.
 
 
-def rule_list_path(sample: Sample, max_conditions: int, max_columns: int | None = None) -> list[Draft]:
+def best_rule_list(sample: Sample, rung: int, max_conditions: int, max_columns: int | None = None) -> Draft:
+    """One list of the path. Where the limit of size holds it back, searches end far apart, so several are made."""
+    first = rule_list_path(sample, max_conditions, max_columns)[rung]
+    if first.size < max(_SIZE_WORTH_RESTARTS, FULL * max_conditions) or len(sample) > _MOST_ROWS_TO_SEARCH_AGAIN:
+        return first
+
+    def merit(draft: Draft) -> tuple[float, int]:
+        costs = sample.relative_weights * sample.costs[sample.labels]
+        return float(costs[draft.predict(sample.codes) != sample.labels].sum()), draft.size
+
+    if not merit(first)[0]:
+        return first
+    others = thread_map(partial(rule_list_path, sample, max_conditions, max_columns), range(1, _SEARCHES))
+    return min([first, *(path[rung] for path in others)], key=merit)
+
+
+def rule_list_path(sample: Sample, max_conditions: int, max_columns: int | None = None, seed: int = 0) -> list[Draft]:
     """Four rule lists of at most `max_conditions` conditions, under ever lighter weights on their description.
 
     The first holds only what the rows clearly support, and the last fits them closely. The later ones are fitted to
@@ -35,6 +55,8 @@ def rule_list_path(sample: Sample, max_conditions: int, max_columns: int | None 
     if len(present) < 2 or not max_conditions or max_columns == 0 or not len(sample.codes):
         return [tidier.draft(())] * RUNGS
     columns, limit = telling_columns(sample).tolist(), min(max_conditions, 4 * len(sample))
+    if seed:  # The search takes another course when it meets the columns in another order.
+        columns[:COLUMNS_AT_ONCE] = np.random.default_rng(seed).permutation(columns[:COLUMNS_AT_ONCE]).tolist()
     while True:
         path = _search(_prepared(sample, columns, present), math.log2(len(sample.codes)), limit)
         drafts = {
