@@ -67,6 +67,11 @@ def test_a_simple_law_is_one_line():
     assert (model.size, on(model, "predict", age=[39, 40]).tolist()) == (1, [0, 1])
 
 
+def test_a_simple_law_of_three_classes_is_two_lines():
+    x = normal(200, 4)
+    assert learned(x, np.digitize(x["x0"], [-0.5, 0.6])).size == 2
+
+
 def test_noise_columns_ids_and_rare_categories_earn_no_line():
     x, rng = normal(2000, 22), np.random.default_rng(1)
     labels = drawn(x["x0"] - x["x1"])

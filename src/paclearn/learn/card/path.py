@@ -110,11 +110,9 @@ def card_path(sample: Sample, limits: CardLimits) -> list[CardDraft]:
         return sharp
     codes, scores, freedom = teacher.scored_rows()
     plain = loss.value(replace(booster, ridge=_SOFT_RIDGE / 10).refitted(vote).weights @ vote.features(sample.codes))
-    if (
-        vote.size
-        and not limits.kept
-        and plain + vote.size <= loss.value(scores[:, : len(sample)]) + min(freedom / 2, _MOST_OPTIMISM)
-    ):
+    plain += vote.size * min(sample.n_classes - 1, 2)  # Its gain by luck; with more classes, a step has more weights.
+    taught = loss.value(scores[:, : len(sample)]) + min(freedom / 2, _MOST_OPTIMISM)
+    if vote.size and not limits.kept and plain <= taught:
         return sharp  # A few clear steps are all there is, and the teacher would only blur them.
     return _imitations(booster, codes, all_shares(scores), sample, limits)
 
