@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -26,6 +26,10 @@ _SCALES = (
     "underweight, normal, overweight, obese",
     "0, i, ii, iii, iv, v, vi",
 )
+_RANKS: list[dict[str, Span]] = [
+    {word: (rank, rank) for rank, words in enumerate(scale.split(", ")) for word in words.split("/")}
+    for scale in _SCALES
+]
 _NUMBER = re.compile(r"\d+(?:,\d{3})*(?:\.\d+)?")
 _BELOW = re.compile(r"[<≤]|\b(under|below|less|fewer|up to|lt|le)\b")
 _ABOVE = re.compile(r"[>≥+]|\b(over|above|more|plus|gt|ge)\b")
@@ -48,7 +52,7 @@ def plain_levels(name: str, categories: Sequence[str]) -> Levels | None:
     words = [
         re.sub(r"^(stage|grade|class) ", "", " ".join(text.lower().replace("_", " ").split())) for text in categories
     ]
-    readings = [_ranges(words), *([*map(scale, words)] for scale in map(_ranker, _SCALES))]
+    readings = [_ranges(words), *([ranks.get(text.replace("-", " ")) for text in words] for ranks in _RANKS)]
     if _GRADED.search(name):
         readings.append([*map(_grade, words)])
     for spans in sorted(readings, key=lambda spans: spans.count(None)):
@@ -58,11 +62,6 @@ def plain_levels(name: str, categories: Sequence[str]) -> Levels | None:
             order = [text for _, text in placed]
             return Levels(order, [text for text in categories if text not in order])
     return None
-
-
-def _ranker(scale: str) -> Callable[[str], Span | None]:
-    ranks = {word: (rank, rank) for rank, words in enumerate(scale.split(", ")) for word in words.split("/")}
-    return lambda text: ranks.get(text.replace("-", " "))
 
 
 def _grade(text: str) -> Span | None:
