@@ -4,6 +4,7 @@ Rows are binned. The *regular* bins of a column are those that its stumps divide
 missing cells, a stump takes its own mean, so that those rows score as the average row does until a stump names them.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
@@ -19,6 +20,11 @@ from paclearn.boosting.histograms import BIN_LIMIT
 Flags = NDArray[np.bool_]
 
 _FEW_RANGES, _THIN_SHARE = 4, 0.05  # Reviewers of scorecards commonly ask for 5% of the rows in a band.
+
+
+def count_turns(rises: Iterable[bool]) -> int:
+    """How often a shape changes direction, given whether each of its steps rises."""
+    return sum(first != second for first, second in pairwise(rises))
 
 
 @dataclass(frozen=True)
@@ -45,7 +51,7 @@ class Prices:
         price = self.crowded * sum(range(len(rises) + 2 - _FEW_RANGES))
         if trend and rises and (trend > 0) not in rises:
             return price + self.contrary
-        turns = sum(first != second for first, second in pairwise(rises))
+        turns = count_turns(rises)
         return price + self.turns[min(turns, len(self.turns) - 1)] * max(1, turns - len(self.turns) + 2)
 
 

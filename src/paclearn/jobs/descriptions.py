@@ -28,8 +28,7 @@ def best_described(learner: Learner, spec: Spec, rows: int) -> tuple[Model, Basi
             cells = {name: values.take(np.array(kept, np.intp)) for name, values in known.cells.items()}
             message = describe(model, known.columns, cells, known.labels.take(np.array(kept, np.intp)))
             basis = Basis(method, bits=len(message), kept_rows=tuple(known.positions[kept].tolist()))
-        wrong = model.predict(known.cells, len(sample)) != sample.labels
-        loss = float(np.mean(wrong * sample.costs[sample.labels]) / sample.costs.max())
+        loss = float(np.mean(sample.error_costs(model.predict(known.cells, len(sample)))) / sample.costs.max())
         trials = rows - len(basis.kept_rows)
         log_delta = spec.log_delta + basis.log_share(trials)
         return bounds.binomial_upper(round(loss * trials), trials, log_delta=log_delta), model, basis

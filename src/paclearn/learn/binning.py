@@ -50,9 +50,9 @@ class BinnedColumn:
     ) -> "BinnedColumn":
         if isinstance(values, Numbers):
             return cls._of_numbers(column, values.values, codes)
-        counts = np.bincount(values.codes[values.codes >= 0], minlength=len(values.keys))
         if levels:
-            return cls._of_levels(column, levels, [values.spellings[code] for code in np.flatnonzero(counts)])
+            return cls._of_levels(column, levels, values.seen)
+        counts = np.bincount(values.codes[values.codes >= 0], minlength=len(values.keys))
         listed = np.argsort(-counts, kind="stable")[: min(MOST_LISTED, np.count_nonzero(counts))]
         keys, spellings = (tuple(texts[code] for code in listed) for texts in (values.keys, values.spellings))
         return cls(column, np.empty(0), keys, spellings, ordered=False)

@@ -60,7 +60,7 @@ class Learner:
             name: levels
             for name, cells in some.cells.items()
             if isinstance(cells, Categories) and name not in {*spec.orders, *spec.kinds}
-            if (levels := plain_levels(name, [cells.spellings[code] for code in np.unique(cells.codes) if code >= 0]))
+            if (levels := plain_levels(name, cells.seen))
         }
         self._check_options()
 
@@ -133,7 +133,7 @@ class Learner:
     def losses(self) -> tuple[float, float]:
         """The chosen model's mean cost on rows that it did not see and on those that it did, as shares of the most."""
         sample = self.sample
-        own = (self.draft.predict(sample.codes) != sample.labels) * sample.costs[sample.labels]
+        own = sample.error_costs(self.draft.predict(sample.codes))
         seen = np.average(own, weights=sample.weights)
         return float(self.choice.costs.mean() / sample.costs.max()), float(seen / sample.costs.max())
 

@@ -56,6 +56,10 @@ class Sample:
         independence = np.sqrt(np.count_nonzero(np.bincount(self.units)) / len(self))
         return self.indicators * (weights * (independence / np.mean(weights**2)))
 
+    def error_costs(self, answers: NDArray[np.int64]) -> NDArray[np.float64]:
+        """For each row, what its answer costs: nothing if it is right."""
+        return (answers != self.labels) * self.costs[self.labels]
+
     def resampled(self) -> "Sample":
         """Rows of equal weight that stand for these, for a learner that can only count rows."""
         if self.weights is None or self.weights.min() == self.weights.max():

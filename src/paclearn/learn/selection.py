@@ -132,7 +132,7 @@ def _validated(family: Family, sample: Sample, folds: Sequence[NDArray[np.bool_]
         return [
             (
                 draft.size,
-                (draft.predict(unseen.codes) != unseen.labels) * sample.costs[unseen.labels] * weights,
+                unseen.error_costs(draft.predict(unseen.codes)) * weights,
                 ((draft.shares(unseen.codes, seen) - unseen.indicators) ** 2).sum(axis=0) / 2 * weights,
             )
             for draft in family.path(seen)

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +10,7 @@ from numpy.typing import NDArray
 from paclearn._base.workers import serial_blas
 from paclearn.boosting.corrective import CorrectiveBooster, Vote
 from paclearn.boosting.corrective_loss import Floats, LogisticLoss, all_shares
-from paclearn.boosting.corrective_stumps import ColumnStumps, Prices
+from paclearn.boosting.corrective_stumps import ColumnStumps, Prices, count_turns
 from paclearn.boosting.histograms import BIN_LIMIT
 from paclearn.learn.binning import MISSING_BIN, UNLISTED_BIN
 from paclearn.learn.card.teacher import Teacher, can_teach
@@ -82,7 +81,7 @@ class CardDraft:
     def most_turns(self) -> int:
         """How often the points of a column change direction, at most."""
         shapes = (self.booster.space[column].rises(*self.vote.within(column)) for column in self.vote.used)
-        return max((sum(a != b for (_, a), (_, b) in pairwise(steps)) for steps in shapes), default=0)
+        return max((count_turns(rise for _, rise in steps) for steps in shapes), default=0)
 
     def shares(self, codes: NDArray[np.uint8], sample: Sample | None = None) -> Floats:
         return all_shares(self.vote.weights @ self.vote.features(codes))

@@ -34,8 +34,8 @@ def best_rule_list(sample: Sample, rung: int, max_conditions: int, max_columns: 
         return first
 
     def merit(draft: Draft) -> tuple[float, int]:
-        costs = sample.relative_weights * sample.costs[sample.labels]
-        return float(costs[draft.predict(sample.codes) != sample.labels].sum()), draft.size
+        costs = sample.error_costs(draft.predict(sample.codes)) * sample.relative_weights
+        return float(costs[costs > 0].sum()), draft.size
 
     if not merit(first)[0]:
         return first

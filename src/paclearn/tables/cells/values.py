@@ -68,6 +68,11 @@ class Categories:
     def missing(self) -> NDArray[np.bool_]:
         return self.codes < 0
 
+    @property
+    def seen(self) -> list[str]:
+        """The spellings of the categories that some row has. After `take`, that may not be all."""
+        return [self.spellings[code] for code in np.flatnonzero(np.bincount(self.codes[~self.missing]))]
+
     def take(self, indices: NDArray[np.integer] | NDArray[np.bool_] | slice) -> "Categories":
         return replace(self, codes=self.codes[indices])
 
